@@ -1,0 +1,1 @@
+export type { WorkQueue } from '@threadwright/queues';

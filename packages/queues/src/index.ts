@@ -1,0 +1,1 @@
+export type { Comparator, WorkQueue } from './work-queue.js';
