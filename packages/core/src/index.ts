@@ -1,1 +1,55 @@
-export type { WorkQueue } from '@threadwright/queues';
+export type { Comparator, WorkQueue } from '@threadwright/queues';
+export type { BatchOptions, InvokeOptions, MapOptions, SettledResult, StreamOptions } from './api/batch.js';
+export type {
+  ErrorOrigin,
+  Executor,
+  ExecutorOptions,
+  GracefulShutdownOptions,
+  Handover,
+  Plugin,
+  PoolStats,
+  Reconfiguration,
+  Rejection,
+  RejectionPolicy,
+  RejectionReason,
+  Rescue,
+  RunState,
+  ShutdownReport,
+  TaskEnd,
+  TaskStart,
+  ThreadEnd,
+  ThreadExitReason,
+  ThreadHooks,
+  ThreadInfo,
+  ThreadStatus,
+} from './api/executor.js';
+export type {
+  Closure,
+  Future,
+  StreamTaskName,
+  TaskArguments,
+  TaskContext,
+  TaskInfo,
+  TaskInput,
+  TaskName,
+  TaskOptions,
+  TaskResult,
+  TaskYield,
+  UnstartedTask,
+  UntypedTasks,
+} from './api/task.js';
+export type {
+  OwnerConnection,
+  RecycleLimits,
+  Thread,
+  ThreadExit,
+  ThreadFactory,
+  ThreadRequest,
+} from './api/thread-factory.js';
+export {
+  CancellationError,
+  RejectedExecutionError,
+  ThreadCrashError,
+  ThreadStartError,
+  TimeoutError,
+} from './errors.js';

@@ -1,0 +1,28 @@
+import type { TaskOptions } from './task.js';
+
+/** Options for a call that submits many tasks. Each task gets the priority, the timeouts and the tag. */
+export interface BatchOptions<Input> extends Omit<TaskOptions, 'transfer'> {
+  /** Names the parts of each input to move instead of copying. */
+  transfer?: ((input: Input) => TaskOptions['transfer']) | undefined;
+}
+
+export interface InvokeOptions<Input> extends BatchOptions<Input> {
+  /** As in the JDK, the time allowed for the whole call. Tasks that are not done by then are interrupted. */
+  timeoutMs?: number | undefined;
+}
+
+export interface MapOptions<Input> extends BatchOptions<Input> {
+  /** How many inputs may be taken ahead of the consumer. Default 1,024. */
+  ahead?: number | undefined;
+  /** False yields results as they finish. Default true. */
+  ordered?: boolean | undefined;
+  /** True yields each input with its outcome, instead of throwing at the first failure. */
+  settled?: boolean | undefined;
+}
+
+export type SettledResult<Input, Result> = PromiseSettledResult<Result> & { readonly input: Input };
+
+export interface StreamOptions extends TaskOptions {
+  /** How many values the task may yield ahead of the consumer. Default 1,024. */
+  ahead?: number | undefined;
+}

@@ -1,0 +1,60 @@
+import type { Transferable } from 'node:worker_threads';
+
+/** Makes the threads of a `ThreadPoolExecutor`. A "thread" is anything that can run a script and exchange messages. */
+export interface ThreadFactory {
+  /** True if accepted work must not keep the process alive. */
+  readonly daemon?: boolean | undefined;
+  readonly recycle?: RecycleLimits | undefined;
+  /** Throwing counts as a failed start. */
+  newThread(request: ThreadRequest): Thread;
+}
+
+/** A thread that passes either limit retires after its current task, and is replaced. */
+export interface RecycleLimits {
+  readonly afterTasks?: number | undefined;
+  readonly aboveHeapBytes?: number | undefined;
+}
+
+export interface ThreadRequest {
+  readonly name: string;
+  /**
+   * JavaScript for one expression, a function that takes an `OwnerConnection`. The thread evaluates it where `import()`
+   * works, and calls it. It needs no file, so it survives bundling.
+   */
+  readonly source: string;
+  /** Call with each message from the thread, in order. */
+  onMessage(message: unknown): void;
+  /** Call once, when the thread is gone, after its last message. */
+  onExit(exit: ThreadExit): void;
+}
+
+export interface ThreadExit {
+  readonly code?: number | undefined;
+  readonly signal?: string | undefined;
+  /** What ended it, where known. */
+  readonly error?: unknown;
+}
+
+/** The owner's handle on a thread. It must not keep the process alive: the pool does that while it has work. */
+export interface Thread {
+  /** True if `send` can carry a `SharedArrayBuffer` and a `MessagePort`. The pool then uses the fast path. */
+  readonly sharesMemory: boolean;
+  readonly threadId?: number | undefined;
+  readonly pid?: number | undefined;
+  /** Delivers in order, also before the thread is up. Throws if the message cannot be copied, but not if it is gone. */
+  send(message: unknown, transfer?: readonly Transferable[]): void;
+  /** Ends the thread by force. `onExit` follows. */
+  terminate(): void;
+}
+
+/** A thread's handle on its owner. */
+export interface OwnerConnection {
+  /** Delivers in order. Throws if the message cannot be copied. */
+  send(message: unknown, transfer?: readonly Transferable[]): void;
+  /** Sets the one listener, which keeps the thread alive. */
+  listen(listener: (message: unknown) => void): void;
+  /** Hands waiting messages to the listener at once. With it, `throwIfInterrupted` works without shared memory. */
+  poll?(): void;
+  /** Ends the thread once its messages and output are on their way. */
+  exit(code: number): void;
+}
