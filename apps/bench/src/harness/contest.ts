@@ -1,0 +1,95 @@
+import type { Order, Outcome } from './isolate.js';
+import { byMerit, type Contender, type Figures, nameOf, type Row, THREADWRIGHT, type Trial } from './row.js';
+
+export interface Result {
+  readonly library: string;
+  readonly settings?: string;
+  readonly heat?: Figures;
+  readonly rounds: Figures[];
+  /** Missing if the contender failed, or did not get past the heat. */
+  median?: Figures;
+  error?: string;
+}
+
+export interface Rules {
+  readonly trial: Trial;
+  readonly rounds: number;
+  run(order: Order): Promise<Outcome>;
+}
+
+/** A heat only has to tell settings apart, so it is shorter than a round. */
+const HEAT_SHARE = 0.4;
+/** More than one, since the order of a short heat is noisy. */
+const FINALISTS = 2;
+
+/** Compares the contenders of each row: a heat picks the peers' settings, then the finalists take turns. */
+export class Contest {
+  readonly #rules: Rules;
+  readonly #heats = new Map<string, Outcome>();
+
+  constructor(rules: Rules) {
+    this.#rules = rules;
+  }
+
+  async run(row: Row, everyPeer = false): Promise<Result[]> {
+    const peers = row.contenders.filter(({ library }) => library !== THREADWRIGHT);
+    const fields = everyPeer ? tunedByLibrary(peers) : [peers];
+    const places = everyPeer ? 1 : FINALISTS;
+    const contested = fields.filter((field) => field.length > places);
+
+    const results = new Map<Contender, Result>();
+    for (const contender of row.contenders) {
+      const { library, settings } = contender;
+      const heat = contested.flat().includes(contender) ? await this.#heat(row, contender) : {};
+      results.set(contender, { library, settings, rounds: [], ...heat });
+    }
+    const winners = contested.flatMap((field) => {
+      const finishers = field.map((contender) => results.get(contender)!).filter(({ heat }) => heat);
+      return row.metrics.flatMap((metric) =>
+        finishers.toSorted((a, b) => byMerit(metric)(a.heat![metric.key]!, b.heat![metric.key]!)).slice(0, places),
+      );
+    });
+    await this.#final(
+      row,
+      [...results.values()].filter((result) => !result.heat || winners.includes(result)),
+    );
+    return [...results.values()];
+  }
+
+  async #heat(row: Row, contender: Contender): Promise<Pick<Result, 'heat' | 'error'>> {
+    const key = `${row.heat ?? row.id} ${nameOf(contender)}`;
+    const trial = { ...this.#rules.trial, durationMs: this.#rules.trial.durationMs * HEAT_SHARE };
+    const outcome =
+      this.#heats.get(key) ?? (await this.#rules.run({ row: row.id, contender: nameOf(contender), trial }));
+    this.#heats.set(key, outcome);
+    return 'error' in outcome ? outcome : { heat: outcome.figures };
+  }
+
+  /** Rounds are interleaved, so that a slow spell of the machine falls on everyone. */
+  async #final(row: Row, finalists: Result[]): Promise<void> {
+    const sound = () => finalists.filter(({ error }) => error === undefined);
+    for (let round = 0; round < this.#rules.rounds; round++) {
+      for (const result of sound()) {
+        const outcome = await this.#rules.run({ row: row.id, contender: nameOf(result), trial: this.#rules.trial });
+        if ('error' in outcome) result.error = outcome.error;
+        else result.rounds.push(outcome.figures);
+      }
+    }
+    for (const result of sound()) result.median = medianOf(result.rounds);
+  }
+}
+
+function tunedByLibrary(peers: Contender[]): Contender[][] {
+  const libraries = new Set(peers.map(({ library }) => library));
+  return [...libraries].map((name) => peers.filter(({ library, settings }) => library === name && settings));
+}
+
+function medianOf(rounds: Figures[]): Figures {
+  const middle = (rounds.length - 1) / 2;
+  return Object.fromEntries(
+    Object.keys(rounds[0]!).map((key) => {
+      const values = rounds.map((figures) => figures[key]!).sort((a, b) => a - b);
+      return [key, (values[Math.floor(middle)]! + values[Math.ceil(middle)]!) / 2];
+    }),
+  );
+}

@@ -1,0 +1,64 @@
+import type { Result } from './contest.js';
+import { type Group, nameOf, THREADWRIGHT } from './row.js';
+import type { Comparison, RowSummary } from './summary.js';
+
+const number = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
+
+export function figure(value: number | undefined): string {
+  return value === undefined ? '' : number.format(value);
+}
+
+export function groupAsMarkdown(group: Group, rows: RowSummary[]): string {
+  const sections = [
+    `## ${group.title}`,
+    table(
+      ['Row', 'Unit', 'Threadwright', 'Range', 'Best peer', 'Which', 'Ratio'],
+      rows.flatMap((row) => row.comparisons.map((comparison) => comparisonCells(row, comparison))),
+    ),
+    group.everyPeer ? peerTable(rows) : '',
+    rows.flatMap(notes).join('\n'),
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}
+
+function comparisonCells(row: RowSummary, { key, unit, threadwright, bestPeer, ratio }: Comparison): string[] {
+  const own = row.results.find((result) => nameOf(result) === THREADWRIGHT);
+  const values = own?.median ? own.rounds.map((figures) => figures[key]!) : [];
+  return [
+    `\`${row.id}\`: ${row.title}`,
+    unit,
+    own?.error ? '**failed**' : figure(threadwright),
+    values.length > 1 ? `${figure(Math.min(...values))} to ${figure(Math.max(...values))}` : '',
+    figure(bestPeer?.value),
+    bestPeer?.name ?? '',
+    ratio === undefined ? '' : `${ratio.toFixed(2)}x${ratio < 1 ? ' **behind**' : ''}`,
+  ];
+}
+
+/** One line for each peer on each row: its defaults beside the settings that won its heat. */
+function peerTable(rows: RowSummary[]): string {
+  const lines = rows.flatMap(({ id, results, comparisons }) => {
+    const cell = (result?: Result) => (result?.error ? '**failed**' : figure(result?.median?.[comparisons[0]!.key]));
+    const libraries = new Set(results.map(({ library }) => library).filter((library) => library !== THREADWRIGHT));
+    return [...libraries].map((name) => {
+      const own = results.filter(({ library }) => library === name);
+      const tuned = own.find(({ settings, median }) => settings && median);
+      return [`\`${id}\``, name, cell(own.find(({ settings }) => !settings)), cell(tuned), tuned?.settings ?? ''];
+    });
+  });
+  return lines.length === 0 ? '' : table(['Row', 'Peer', 'Defaults', 'Tuned', 'Settings'], lines);
+}
+
+function notes({ id, remark, results }: RowSummary): string[] {
+  const failures = results
+    .filter(({ error }) => error)
+    .map((result) => `**${nameOf(result)} failed**: ${result.error!.split('\n')[0]}`);
+  return [...(remark ? [remark] : []), ...failures].map((note) => `- \`${id}\`: ${note}`);
+}
+
+function table(header: string[], lines: string[][]): string {
+  const widths = header.map((title, column) => Math.max(title.length, ...lines.map((cells) => cells[column]!.length)));
+  return [header, widths.map((width) => '-'.repeat(width)), ...lines]
+    .map((cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column]!)).join(' | ')} |`)
+    .join('\n');
+}

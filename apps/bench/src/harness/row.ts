@@ -1,0 +1,59 @@
+/** What every process of one run is told. */
+export interface Trial {
+  /** How long to measure for, after the warm-up. */
+  readonly durationMs: number;
+  /** How many bytes SHA-256 digests in so many microseconds here, for each size that a row asked for. */
+  readonly hashBytes: Readonly<Record<number, number>>;
+}
+
+/** What one process measured, by the key of each metric. */
+export type Figures = Readonly<Record<string, number>>;
+
+export interface Metric {
+  readonly key: string;
+  readonly unit: string;
+  readonly better: 'higher' | 'lower';
+}
+
+export interface Contender {
+  /** Every library but `THREADWRIGHT` is a peer. */
+  readonly library: string;
+  /** How it differs from the library's defaults, if it does. */
+  readonly settings?: string;
+  /** Runs in a process of its own, so it imports its library itself. Throws on a wrong result. */
+  run(trial: Trial): Promise<Figures>;
+}
+
+export interface Row {
+  /** Unique over all groups. */
+  readonly id: string;
+  readonly title: string;
+  readonly metrics: readonly Metric[];
+  /** Ratios are those of the one that is `THREADWRIGHT` with no `settings`. */
+  readonly contenders: readonly Contender[];
+  /** Rows that give the peers the same work name the same heat, which is then run once. */
+  readonly heat?: string;
+  /** The entry of `Trial.hashBytes` that the row reads. */
+  readonly cpuMicros?: number;
+  /** A figure that follows from the medians, to print below the table. */
+  remark?(medianOf: (name: string) => Figures | undefined): string | undefined;
+}
+
+export interface Group {
+  readonly id: string;
+  readonly title: string;
+  /** Times each peer at its defaults and at its fastest settings, not only the best of the heat. */
+  readonly everyPeer?: boolean;
+  readonly rows: readonly Row[];
+}
+
+export const THREADWRIGHT = 'threadwright';
+
+export function nameOf({ library, settings }: Pick<Contender, 'library' | 'settings'>): string {
+  return settings === undefined ? library : `${library} (${settings})`;
+}
+
+/** Sorts the better value first. */
+export function byMerit(metric: Metric): (a: number, b: number) => number {
+  return metric.better === 'higher' ? (a, b) => b - a : (a, b) => a - b;
+}

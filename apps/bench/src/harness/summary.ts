@@ -1,0 +1,32 @@
+import type { Result } from './contest.js';
+import { byMerit, type Metric, nameOf, type Row, THREADWRIGHT } from './row.js';
+
+export interface Comparison extends Metric {
+  readonly threadwright?: number;
+  readonly bestPeer?: { readonly name: string; readonly value: number };
+  /** Above 1 when Threadwright is ahead, whichever way the metric runs. */
+  readonly ratio?: number;
+}
+
+export interface RowSummary {
+  readonly id: string;
+  readonly title: string;
+  readonly comparisons: Comparison[];
+  readonly remark?: string;
+  readonly results: Result[];
+}
+
+export function summarize(row: Row, results: Result[]): RowSummary {
+  const medianOf = (name: string) => results.find((result) => nameOf(result) === name)?.median;
+  const comparisons = row.metrics.map((metric): Comparison => {
+    const threadwright = medianOf(THREADWRIGHT)?.[metric.key];
+    const [bestPeer] = results
+      .filter(({ library, median }) => library !== THREADWRIGHT && median)
+      .map((result) => ({ name: nameOf(result), value: result.median![metric.key]! }))
+      .sort((a, b) => byMerit(metric)(a.value, b.value));
+    if (threadwright === undefined || bestPeer === undefined) return { ...metric, threadwright, bestPeer };
+    const ratio = metric.better === 'higher' ? threadwright / bestPeer.value : bestPeer.value / threadwright;
+    return { ...metric, threadwright, bestPeer, ratio };
+  });
+  return { id: row.id, title: row.title, comparisons, remark: row.remark?.(medianOf), results };
+}

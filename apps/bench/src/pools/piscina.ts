@@ -1,0 +1,50 @@
+// tinypool is a fork of piscina, and takes tasks in the same way.
+import type { Piscina } from 'piscina';
+import type { Options as TinypoolOptions } from 'tinypool';
+import { describeSettings, type Pool, type Setup, type Transfer, tasksUrl, timeoutBySignal } from './pool.js';
+
+export type PiscinaOptions = NonNullable<ConstructorParameters<typeof Piscina>[0]>;
+
+interface Runner {
+  run(input: unknown, options: { name: string; signal?: AbortSignal; transferList?: never }): Promise<unknown>;
+  destroy(): Promise<void>;
+}
+
+export function piscina(options: PiscinaOptions = {}): Setup {
+  return family('piscina', options, async (fixed) => new (await import('piscina')).Piscina({ ...fixed, ...options }));
+}
+
+export function tinypool(options: TinypoolOptions = {}): Setup {
+  return family(
+    'tinypool',
+    options,
+    async (fixed) => new (await import('tinypool')).Tinypool({ ...fixed, ...options }),
+  );
+}
+
+function family(
+  library: string,
+  options: { concurrentTasksPerWorker?: number },
+  create: (fixed: { filename: string; name: string; minThreads: number; maxThreads: number }) => Promise<Runner>,
+): Setup {
+  return {
+    library,
+    settings: describeSettings(options),
+    sendsAhead: options.concurrentTasksPerWorker !== undefined,
+    async open(threads) {
+      const pool = await create({ filename: tasksUrl.href, name: 'add', minThreads: threads, maxThreads: threads });
+      const withSignal: Pool['withSignal'] = (name, input, signal) => pool.run(input, { name, signal });
+      return {
+        task(name) {
+          const runOptions = { name };
+          return (input) => pool.run(input, runOptions);
+        },
+        withSignal,
+        withTimeout: timeoutBySignal(withSignal),
+        // Both libraries derive the list's type from an overload that current Node types no longer match.
+        withTransfer: (name, input, transfer: Transfer) => pool.run(input, { name, transferList: transfer as never }),
+        close: () => pool.destroy(),
+      };
+    },
+  };
+}

@@ -1,0 +1,32 @@
+import { fileURLToPath } from 'node:url';
+import type { ThreadPoolOptions } from 'poolifier';
+import { describeSettings, type Pool, type Setup, timeoutBySignal } from './pool.js';
+
+type Options = Pick<
+  ThreadPoolOptions,
+  'enableEvents' | 'enableTasksQueue' | 'tasksQueueOptions' | 'workerChoiceStrategy'
+> & {
+  pool?: 'FixedClusterPool';
+};
+
+const worker = fileURLToPath(new URL('../tasks/poolifier-worker.js', import.meta.url));
+
+export function poolifier(settings: Options = {}): Setup {
+  const { pool: kind = 'FixedThreadPool', ...options } = settings;
+  return {
+    library: 'poolifier',
+    settings: describeSettings(settings),
+    sendsAhead: !options.enableTasksQueue || options.tasksQueueOptions?.concurrency !== undefined,
+    async open(threads) {
+      const pool = new (await import('poolifier'))[kind](threads, worker, options);
+      const withSignal: Pool['withSignal'] = (name, input, signal) => pool.execute(input, name, signal);
+      return {
+        task: (name) => (input) => pool.execute(input, name),
+        withSignal,
+        withTimeout: timeoutBySignal(withSignal),
+        withTransfer: (name, input, transfer) => pool.execute(input, name, undefined, transfer),
+        close: () => pool.destroy(),
+      };
+    },
+  };
+}

@@ -1,0 +1,67 @@
+// The tasks that every pool runs. They import nothing from any pool.
+import { hash } from 'node:crypto';
+import { stat } from 'node:fs/promises';
+import { type MessagePort, threadId } from 'node:worker_threads';
+
+export interface Pair {
+  a: number;
+  b: number;
+}
+
+export function add({ a, b }: Pair): number {
+  return a + b;
+}
+
+export async function addAsync(pair: Pair): Promise<number> {
+  return add(pair);
+}
+
+export async function addAfterIo(pair: Pair): Promise<number> {
+  await stat('.');
+  return add(pair);
+}
+
+/** For `execute`, whose result nobody sees: a wrong input shows as a failed task. */
+export function assertSum(input: Pair & { sum: number }): void {
+  if (add(input) !== input.sum) throw new Error(`${input.a} + ${input.b} is not ${input.sum}`);
+}
+
+export function echo(value: unknown): unknown {
+  return value;
+}
+
+export function fail(pair: Pair): never {
+  throw new Error(String(add(pair)));
+}
+
+/** Reads both ends and no more, so that a row times the bytes' journey and not a loop over them. */
+export function ends(bytes: Uint8Array): number {
+  return bytes.length + bytes[0]! * 256 + bytes[bytes.length - 1]!;
+}
+
+let material = new Uint8Array(0);
+
+export function digest({ bytes, id }: { bytes: number; id: number }): number {
+  if (material.length !== bytes) material = new Uint8Array(bytes).fill(1);
+  return Number.parseInt(hash('sha256', material).slice(0, 6), 16) + id;
+}
+
+export function* count(limit: number): Generator<number> {
+  for (let value = 0; value < limit; value++) yield value;
+}
+
+export function countToPort({ limit, port }: { limit: number; port: MessagePort }): void {
+  for (const value of count(limit)) port.postMessage(value);
+}
+
+/** Occupies its thread until the latch's first cell is set, after counting itself in the second. */
+export function hold(latch: Int32Array): void {
+  Atomics.add(latch, 1, 1);
+  Atomics.wait(latch, 0, 0);
+}
+
+/** Lingers, so that the next task goes to another thread. */
+export function identify(lingerMs: number): string {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, lingerMs);
+  return `${process.pid}/${threadId}`;
+}
