@@ -1,0 +1,96 @@
+import { types } from 'node:util';
+import { Decoder } from './decoder.js';
+import { Encoder } from './encoder.js';
+import { errorFromRecord, errorToRecord } from './error-record.js';
+import { Memory, NO_MEMORY } from './memory.js';
+import type { Parcel, Transferable } from './parcel.js';
+import { describe, Refusal } from './refusal.js';
+import { checkTransferList } from './transfer.js';
+
+/** Taken while in use, so that a getter that encodes another value gets an encoder of its own. */
+let idleEncoder: Encoder | undefined;
+
+/**
+ * Writes `value` to `memory` from `start`, a multiple of 8, and returns the end offset. If it does not fit before
+ * `limit`, or needs attachments, returns a parcel instead. Checks `transfer` but detaches nothing: see `takeOwnership`.
+ */
+export function encode(
+  value: unknown,
+  memory: Memory,
+  start: number,
+  limit: number,
+  transfer?: readonly Transferable[],
+): number | Parcel {
+  if (transfer === undefined) return write(value, memory, start, limit, undefined, false);
+  return write(value, memory, start, limit, checkTransferList(transfer), false);
+}
+
+/** Reads what `encode` wrote. The result shares nothing with `memory`. */
+export function decode(memory: Memory, start: number): unknown {
+  return new Decoder(memory, start, undefined).value();
+}
+
+/** `encode` with no target. */
+export function pack(value: unknown, transfer?: readonly Transferable[]): Parcel {
+  return encode(value, NO_MEMORY, 0, 0, transfer) as Parcel;
+}
+
+/** Reads a parcel. Its attachments become part of the result. */
+export function unpack({ bytes, attachments }: Parcel): unknown {
+  return new Decoder(new Memory(bytes.buffer, bytes.byteOffset, bytes.length), 0, attachments).value();
+}
+
+/** Like `encode`, but never throws: what cannot be copied is replaced by a description. */
+export function encodeThrown(thrown: unknown, memory: Memory, start: number, limit: number): number | Parcel {
+  try {
+    return write(thrown, memory, start, limit, undefined, true);
+  } catch {
+    return write(summaryOf(thrown), memory, start, limit, undefined, true);
+  }
+}
+
+/** `encodeThrown` with no target. */
+export function packThrown(thrown: unknown): Parcel {
+  return encodeThrown(thrown, NO_MEMORY, 0, 0) as Parcel;
+}
+
+function write(
+  value: unknown,
+  memory: Memory,
+  start: number,
+  limit: number,
+  moving: ReadonlySet<object> | undefined,
+  lenient: boolean,
+): number | Parcel {
+  const encoder = idleEncoder ?? new Encoder();
+  idleEncoder = undefined;
+  try {
+    encoder.open(memory, start, limit);
+    encoder.root(value, moving, lenient);
+    return encoder.result();
+  } catch (thrown) {
+    throw Refusal.is(thrown) ? thrown.toError() : thrown;
+  } finally {
+    encoder.close();
+    idleEncoder = encoder;
+  }
+}
+
+const SUMMARY_PROPERTIES = 1000;
+const SUMMARY_TEXT_LENGTH = 100_000;
+
+/** What is left of a thrown value that is past the limits: of an error, its primitive properties. */
+function summaryOf(thrown: unknown): unknown {
+  const summarise = (value: unknown) => {
+    if (typeof value === 'string') return value.slice(0, SUMMARY_TEXT_LENGTH);
+    return typeof value === 'object' && value !== null ? `[${describe(value)} that cannot be copied]` : value;
+  };
+  try {
+    if (!types.isNativeError(thrown) && !(thrown instanceof Error)) return summarise(thrown);
+    const record = errorToRecord(thrown);
+    record.properties = record.properties.slice(0, SUMMARY_PROPERTIES).map(([key, value]) => [key, summarise(value)]);
+    return errorFromRecord(record);
+  } catch {
+    return summarise(thrown);
+  }
+}

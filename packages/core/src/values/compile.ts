@@ -1,0 +1,20 @@
+/** How often a shape is used before code is generated for it, which costs as much as some hundred uses save. */
+export const USES_BEFORE_COMPILING = 64;
+
+/**
+ * Makes a function of `parameters`, or returns undefined where generating code is disallowed.
+ * A key may appear in `body` only through `literal`.
+ */
+export function compile<Compiled>(parameters: string, body: string): Compiled | undefined {
+  try {
+    return new Function(parameters, `'use strict';${body}`) as Compiled;
+  } catch (error) {
+    if (error instanceof EvalError) return undefined;
+    throw error;
+  }
+}
+
+/** Every JSON string is a JavaScript string literal with the same value, so no key can become code. */
+export function literal(key: string): string {
+  return JSON.stringify(key);
+}

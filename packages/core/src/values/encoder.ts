@@ -1,0 +1,193 @@
+import { types } from 'node:util';
+import { USES_BEFORE_COMPILING } from './compile.js';
+import { Tag } from './format.js';
+import { Kind, kindOf } from './kinds.js';
+import { MAX_VALUE_DEPTH } from './limits.js';
+import { Output } from './output.js';
+import { describe, Refusal } from './refusal.js';
+import { Seen, UNSEEN } from './seen.js';
+import { writeArray } from './write-arrays.js';
+import { isOutOfBounds, writeView } from './write-binary.js';
+import { writeBuiltIn } from './write-built-ins.js';
+import { writeEntries, writeFields } from './write-fields.js';
+import { shapeOf, type WrittenShape } from './write-shapes.js';
+import type { Contents, Writer } from './writer.js';
+
+/** Neither side recurses deeper than this, so the size of a thread's stack does not limit nesting. */
+const MAX_RECURSION = 200;
+
+const { isProxy } = types;
+
+let messageCount = 0;
+
+/** Walks one value at a time. A getter that encodes another value needs another encoder. */
+export class Encoder extends Output implements Writer {
+  moving: ReadonlySet<object> | undefined = undefined;
+  lenient = false;
+  private readonly seen = new Seen();
+  private message = 0;
+  private shapeCount = 0;
+  private depth = 0;
+  private deferred: (() => void)[] | undefined = undefined;
+  private isGraph = false;
+
+  root(value: unknown, moving: ReadonlySet<object> | undefined, lenient: boolean): void {
+    this.lenient = lenient;
+    if (typeof value !== 'object' || value === null) {
+      this.value(value);
+      return;
+    }
+    this.moving = moving;
+    this.message = ++messageCount;
+    this.shapeCount = 0;
+    this.depth = 0;
+    this.isGraph = false;
+    this.tag(Tag.Tree);
+    this.object(value);
+    if (this.deferred !== undefined) this.writeDeferred(this.deferred);
+    if (this.isGraph) this.bytes[this.start] = Tag.Graph;
+  }
+
+  override close(): void {
+    super.close();
+    this.seen.clear();
+    this.moving = undefined;
+    this.deferred = undefined;
+  }
+
+  value(value: unknown): void {
+    if (typeof value === 'number') this.number(value);
+    else if (typeof value === 'string') this.string(value);
+    else if (typeof value === 'object') {
+      if (value === null) this.tag(Tag.Null);
+      else this.object(value);
+    } else if (typeof value === 'boolean') this.tag(value ? Tag.True : Tag.False);
+    else if (value === undefined) this.tag(Tag.Undefined);
+    else if (typeof value === 'bigint') this.bigint(value);
+    else this.refuse(describe(value));
+  }
+
+  field(object: object, key: string, value: unknown): void {
+    if (value !== undefined || Object.hasOwn(object, key)) {
+      this.value(value);
+      return;
+    }
+    // An earlier getter has deleted the property.
+    this.isGraph = true;
+    this.tag(Tag.Absent);
+  }
+
+  locate(thrown: unknown, key: string): unknown {
+    return Refusal.withinKey(thrown, key);
+  }
+
+  refuse(what: string, advice?: string): void {
+    if (!this.lenient) throw new Refusal(what, advice);
+    this.string(`[${what} that cannot be copied]`);
+  }
+
+  accept(object: object): void {
+    this.seen.add(object);
+  }
+
+  begin(container: object): void {
+    this.seen.add(container);
+    if (this.depth < MAX_RECURSION && this.deferred === undefined) return;
+    if (this.depth >= MAX_VALUE_DEPTH) {
+      throw new Refusal(describe(container), `a value may be nested at most ${MAX_VALUE_DEPTH} deep`);
+    }
+    this.deferred ??= [];
+    this.isGraph = true;
+    this.tag(Tag.Deferred);
+  }
+
+  contents<First, Second>(write: Contents<First, Second>, first: First, second: Second): void {
+    if (this.deferred !== undefined) {
+      this.deferred.push(this.postponed(write, first, second));
+      return;
+    }
+    this.depth++;
+    write(this, first, second);
+    this.depth--;
+  }
+
+  ordinary(object: object, keys: string[], identity = object): void {
+    this.begin(identity);
+    const shape = shapeOf(keys);
+    if (shape === undefined) {
+      this.tagged(Tag.Dictionary, keys.length);
+      this.contents(writeEntries, object, keys);
+      return;
+    }
+    if (shape.message === this.message) this.tagged(Tag.KnownShape, shape.index);
+    else this.defineShape(shape);
+    if (shape.write !== undefined && this.deferred === undefined && !this.lenient) {
+      this.depth++;
+      shape.write(this, object);
+      this.depth--;
+      return;
+    }
+    if (++shape.uses === USES_BEFORE_COMPILING) shape.compile();
+    this.contents(writeFields, object, keys);
+  }
+
+  private object(object: object): void {
+    const number = this.seen.numberOf(object);
+    if (number !== UNSEEN) {
+      this.isGraph = true;
+      this.tagged(Tag.Reference, number);
+    } else if (isProxy(object)) {
+      this.refuse('a Proxy');
+    } else if (Array.isArray(object)) {
+      writeArray(this, object);
+    } else if (ArrayBuffer.isView(object)) {
+      if (isOutOfBounds(object)) this.refuse(describe(object), 'its buffer is detached or has shrunk');
+      else {
+        this.seen.add(object);
+        writeView(this, object);
+      }
+    } else {
+      const keys = Object.keys(object);
+      const hasNames = keys.length > 0 && keys[0] !== '0';
+      const kind =
+        hasNames && Object.getPrototypeOf(object) === Object.prototype ? Kind.Ordinary : kindOf(object, hasNames);
+      if (kind === Kind.Ordinary) this.ordinary(object, keys);
+      else writeBuiltIn(this, object, kind);
+    }
+  }
+
+  private bigint(value: bigint): void {
+    this.tag(Tag.BigInt);
+    // Hexadecimal converts in linear time.
+    this.string(value.toString(16));
+  }
+
+  private defineShape(shape: WrittenShape): void {
+    shape.message = this.message;
+    shape.index = this.shapeCount++;
+    const { words } = shape;
+    this.tagged(Tag.NewShape, words.length);
+    const offset = this.claim(4 + 4 * words.length);
+    const { view } = this;
+    view.setInt32(offset, shape.hash, true);
+    for (let index = 0; index < words.length; index++) view.setInt32(offset + 4 + 4 * index, words[index]!, true);
+  }
+
+  private postponed<First, Second>(write: Contents<First, Second>, first: First, second: Second): () => void {
+    const { depth, lenient } = this;
+    return () => {
+      this.depth = depth + 1;
+      this.lenient = lenient;
+      write(this, first, second);
+    };
+  }
+
+  /** Last in, first out, so that a getter that nests without end meets the limit at once. */
+  private writeDeferred(deferred: (() => void)[]): void {
+    try {
+      while (deferred.length > 0) deferred.pop()!();
+    } catch (thrown) {
+      throw Refusal.within(thrown, '…');
+    }
+  }
+}

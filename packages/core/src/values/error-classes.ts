@@ -1,0 +1,81 @@
+import { isNativeFunction, ownValue } from './kinds.js';
+
+/** A subclass of Error, whatever its constructor takes. */
+export type ErrorClass = abstract new (...parameters: never[]) => Error;
+
+interface Registry {
+  classes: Map<string, ErrorClass>;
+  names: WeakMap<object, string>;
+}
+
+/** On `globalThis`, because the library's code is loaded more than once in a thread. */
+const REGISTRY = Symbol.for('threadwright.errorClasses');
+const holder = globalThis as { [REGISTRY]?: Registry };
+
+const GLOBAL_CLASSES = new Set([
+  'Error',
+  'TypeError',
+  'RangeError',
+  'SyntaxError',
+  'ReferenceError',
+  'EvalError',
+  'URIError',
+  'AggregateError',
+  'SuppressedError',
+  'DOMException',
+]);
+const WEBASSEMBLY_CLASSES = new Set(['CompileError', 'LinkError', 'RuntimeError']);
+
+/** Bounds the walk up a prototype chain, which a Proxy can make endless. */
+const MAX_ANCESTORS = 100;
+
+/**
+ * Makes errors of this class, and of its unregistered subclasses, arrive on this thread as instances of it. Its
+ * constructor is not called, so private fields are not restored. `name` defaults to the name of the class; if you
+ * give another, register the class under it on the sending side too.
+ */
+export function registerErrorClass(errorClass: ErrorClass, name: string = errorClass?.name): void {
+  if (typeof errorClass !== 'function' || !(errorClass.prototype instanceof Error)) {
+    throw new TypeError('registerErrorClass needs a class that extends Error');
+  }
+  if (typeof name !== 'string' || name === '') {
+    throw new TypeError('registerErrorClass needs a name: give the class one, or pass it as the second argument');
+  }
+  holder[REGISTRY] ??= { classes: new Map(), names: new WeakMap() };
+  holder[REGISTRY].classes.set(name, errorClass);
+  holder[REGISTRY].names.set(errorClass.prototype, name);
+}
+
+/** The first of `names` that is registered on this thread. */
+export function registeredClass(names: readonly string[]): ErrorClass | undefined {
+  for (const name of names) {
+    const errorClass = holder[REGISTRY]?.classes.get(name);
+    if (errorClass) return errorClass;
+  }
+  return undefined;
+}
+
+/** The built-in error class of this name, if this version of Node has it. */
+export function builtInClass(name: string): ErrorClass | undefined {
+  const scope = globalThis as unknown as Record<string, ErrorClass> & { WebAssembly?: Record<string, ErrorClass> };
+  if (GLOBAL_CLASSES.has(name)) return scope[name];
+  return WEBASSEMBLY_CLASSES.has(name) ? scope.WebAssembly?.[name] : undefined;
+}
+
+/** The nearest built-in class of `error`, and the names of the classes between the two, nearest first. */
+export function ancestryOf(error: object): { type: string; classes: string[] } {
+  const classes: string[] = [];
+  let prototype = Object.getPrototypeOf(error);
+  for (let count = 0; prototype !== null && prototype !== Error.prototype && count < MAX_ANCESTORS; count++) {
+    const owner = ownValue(prototype, 'constructor');
+    const name = holder[REGISTRY]?.names.get(prototype) ?? (typeof owner === 'function' && ownValue(owner, 'name'));
+    if (typeof name === 'string') {
+      const builtIn = builtInClass(name);
+      // A native function of the same name is the built-in class of another realm.
+      if (builtIn && (builtIn.prototype === prototype || isNativeFunction(owner))) return { type: name, classes };
+      classes.push(name);
+    }
+    prototype = Object.getPrototypeOf(prototype);
+  }
+  return { type: 'Error', classes };
+}

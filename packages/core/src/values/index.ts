@@ -1,0 +1,7 @@
+export { decode, encode, encodeThrown, pack, packThrown, unpack } from './codec.js';
+export { type ErrorClass, registerErrorClass } from './error-classes.js';
+export { type ErrorRecord, errorFromRecord, errorToRecord } from './error-record.js';
+export { MAX_VALUE_BYTES, MAX_VALUE_DEPTH, MAX_VALUE_OBJECTS } from './limits.js';
+export { copyBytes, Memory } from './memory.js';
+export type { Parcel, Transferable } from './parcel.js';
+export { takeOwnership } from './transfer.js';

@@ -1,0 +1,71 @@
+import { NO_LENGTH, Tag, VIEW_CLASSES } from './format.js';
+import type { Input } from './input.js';
+import { arrayBufferOf, privateCopy } from './memory.js';
+
+interface Reader extends Input {
+  value(): unknown;
+  attachment(): unknown;
+}
+
+interface ViewClass {
+  new (buffer: ArrayBufferLike, byteOffset: number, length?: number): object;
+  BYTES_PER_ELEMENT?: number;
+}
+
+const viewClasses = VIEW_CLASSES.map((name) => (globalThis as unknown as Record<string, ViewClass>)[name]);
+
+/** Reads an object that cannot lead back to itself. */
+export function readLeaf(reader: Reader, tag: Tag): unknown {
+  switch (tag) {
+    case Tag.Date:
+      return new Date(reader.float64());
+    case Tag.Int32List:
+      return readIntegers(reader);
+    case Tag.Float64List:
+      return readFloats(reader);
+    case Tag.RegExp:
+      return new RegExp(reader.value() as string, reader.value() as string);
+    case Tag.Boxed:
+      return Object(reader.value());
+    case Tag.Buffer:
+      return privateCopy(reader.binary());
+    case Tag.BufferView:
+      return Buffer.from(reader.value() as ArrayBufferLike, reader.value() as number, reader.value() as number);
+    case Tag.ArrayBuffer:
+      return arrayBufferOf(reader.binary(), reader.value() as number);
+    case Tag.View:
+      return readView(reader);
+    case Tag.Attached:
+      return reader.attachment();
+    case Tag.AttachedBuffer:
+      return Buffer.from(reader.attachment() as ArrayBuffer);
+    default:
+      throw new Error(`No encoded value starts with the byte ${tag}, found at offset ${reader.position - 1}`);
+  }
+}
+
+function readView(reader: Reader): object {
+  const View = viewClasses[reader.int32()]!;
+  const buffer = reader.value() as ArrayBufferLike;
+  const byteOffset = reader.value() as number;
+  const byteLength = reader.value() as number;
+  if (byteLength === NO_LENGTH) return new View(buffer, byteOffset);
+  return new View(buffer, byteOffset, byteLength / (View.BYTES_PER_ELEMENT ?? 1));
+}
+
+// Two functions, so that V8 keeps each kind of array unboxed.
+function readIntegers(input: Input): number[] {
+  const numbers = new Array<number>(input.int32());
+  const offset = input.take(4 * numbers.length);
+  const { view } = input;
+  for (let index = 0; index < numbers.length; index++) numbers[index] = view.getInt32(offset + 4 * index, true);
+  return numbers;
+}
+
+function readFloats(input: Input): number[] {
+  const numbers = new Array<number>(input.int32());
+  const offset = input.take(8 * numbers.length);
+  const { view } = input;
+  for (let index = 0; index < numbers.length; index++) numbers[index] = view.getFloat64(offset + 8 * index, true);
+  return numbers;
+}

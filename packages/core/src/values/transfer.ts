@@ -1,0 +1,93 @@
+import { types } from 'node:util';
+import * as threads from 'node:worker_threads';
+import type { Parcel, Transferable } from './parcel.js';
+import { dataCloneError, describe } from './refusal.js';
+
+/** Up to here, copying a transferred buffer through shared memory is faster than moving it in a message. */
+const LARGEST_COPIED_BYTES = 64 * 1024;
+
+/** Both are missing from Node 20, where `structuredClone` copies a marked buffer instead of detaching it. */
+const { isMarkedAsUntransferable } = threads as { isMarkedAsUntransferable?: (object: object) => boolean };
+const { transfer: transferBuffer } = ArrayBuffer.prototype as { transfer?: (this: ArrayBuffer) => ArrayBuffer };
+
+const LIST_ACCEPTED = Symbol('list accepted');
+const STOP_AFTER_LIST = {
+  get stop(): never {
+    throw LIST_ACCEPTED;
+  },
+};
+
+export function isDetached(buffer: ArrayBuffer): boolean {
+  if (buffer.byteLength > 0) return false;
+  try {
+    new Uint8Array(buffer);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+/** Checks a transfer list, detaches nothing, and returns the items that are to move instead of being copied. */
+export function checkTransferList(transfer: readonly Transferable[]): Set<object> | undefined {
+  if (!Array.isArray(transfer)) throw dataCloneError(`transfer must be an array, not ${describe(transfer)}`);
+  const listed = transfer.length > 1 ? new Set<unknown>() : undefined;
+  let moving: Set<object> | undefined;
+  for (let index = 0; index < transfer.length; index++) {
+    const item = transfer[index];
+    const isBuffer = types.isArrayBuffer(item);
+    const fault = listed?.has(item) ? 'it is listed twice' : isBuffer ? bufferFault(item) : hostFault(item);
+    if (fault) throw dataCloneError(`${describe(item)} at transfer[${index}] cannot be transferred: ${fault}`);
+    listed?.add(item);
+    if (isBuffer && item.byteLength <= Math.max(LARGEST_COPIED_BYTES, Buffer.poolSize)) continue;
+    moving ??= new Set();
+    moving.add(item);
+  }
+  return moving;
+}
+
+function bufferFault(buffer: ArrayBuffer): string | undefined {
+  return isDetached(buffer) ? 'it is already detached' : undefined;
+}
+
+function hostFault(item: unknown): string | undefined {
+  if (ArrayBuffer.isView(item)) return 'list its .buffer instead';
+  if (types.isSharedArrayBuffer(item)) return 'shared memory needs no transfer';
+  const general = 'only an ArrayBuffer, an open MessagePort, a web stream or a FileHandle can, and only once';
+  if (typeof item !== 'object' || item === null || isMarkedAsUntransferable?.(item)) return general;
+  try {
+    // Node checks the list, then reads the value, and only then detaches.
+    structuredClone(STOP_AFTER_LIST, { transfer: [item as ArrayBuffer] });
+  } catch (thrown) {
+    if (thrown !== LIST_ACCEPTED) return general;
+  }
+  const { locked, readable, writable } = item as Partial<ReadableStream & TransformStream>;
+  return locked || readable?.locked || writable?.locked ? 'it is locked, or was already transferred' : undefined;
+}
+
+/**
+ * Detaches the objects in `transfer`, and gives the parcel their successors. Call it right after `encode` or `pack`
+ * has accepted the same list. A buffer that Node does not let go, such as the pool behind small Buffers or the memory
+ * of a WebAssembly instance, is copied and stays usable.
+ */
+export function takeOwnership(parcel: Parcel | undefined, transfer: readonly Transferable[]): void {
+  if (parcel?.transfer === undefined) {
+    for (const item of transfer) take(item);
+    return;
+  }
+  const successors = new Map<unknown, Transferable>();
+  for (const item of transfer) successors.set(item, take(item));
+  const replace = <Item>(item: Item) => (typeof item === 'object' && successors.get(item)) || item;
+  parcel.transfer = parcel.transfer.map(replace);
+  parcel.attachments = parcel.attachments?.map(replace);
+}
+
+function take(item: Transferable): Transferable {
+  if (!transferBuffer || !types.isArrayBuffer(item)) return structuredClone(item, { transfer: [item as ArrayBuffer] });
+  if (isDetached(item)) return item;
+  if (isMarkedAsUntransferable?.(item)) return item.slice(0);
+  try {
+    return transferBuffer.call(item);
+  } catch {
+    return item.slice(0);
+  }
+}

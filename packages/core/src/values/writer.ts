@@ -1,0 +1,26 @@
+import type { Output } from './output.js';
+
+export type Contents<First, Second> = (writer: Writer, first: First, second: Second) => void;
+
+/** The encoder, as the code for each kind of object sees it. That code calls `accept`, `begin` or `refuse` first. */
+export interface Writer extends Output {
+  /** The objects on the transfer list that travel as themselves. */
+  readonly moving: ReadonlySet<object> | undefined;
+  /** Set inside errors and thrown values: what cannot be read or copied is described instead. */
+  lenient: boolean;
+  value(value: unknown): void;
+  /** Writes `value`, just read from `object[key]`. */
+  field(object: object, key: string, value: unknown): void;
+  /** Adds `key` to the path of a refusal. */
+  locate(thrown: unknown, key: string): unknown;
+  /** Throws, or if lenient writes a description. */
+  refuse(what: string, advice?: string): void;
+  /** Announces an object that is written in one piece. */
+  accept(object: object): void;
+  /** Announces an object that holds others. Write its header next, and then call `contents`. */
+  begin(container: object): void;
+  /** Calls `write` now, or in a deeply nested value once the stack has unwound. */
+  contents<First, Second>(write: Contents<First, Second>, first: First, second: Second): void;
+  /** Writes an object as its `keys` and their values. References to `identity` lead to it. */
+  ordinary(object: object, keys: string[], identity?: object): void;
+}
