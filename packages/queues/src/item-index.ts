@@ -1,3 +1,5 @@
+import { ChurnMap } from './churn-map.js';
+
 /** Upkeep that an index is allowed beyond the size of its queue, so that a short queue does not rebuild it often. */
 const SPARE_UPKEEP = 64;
 
@@ -7,7 +9,7 @@ const SPARE_UPKEEP = 64;
  * nobody removes from does no Map work, and removal is amortised O(1).
  */
 export class ItemIndex<Item, Place> {
-  readonly #places = new Map<Item, Place>();
+  readonly #places = new ChurnMap<Item, Place>();
   /** The other places of an item that is queued more than once. */
   readonly #repeats = new Map<Item, Set<Place>>();
   #upkeepLeft = 0;
@@ -18,7 +20,7 @@ export class ItemIndex<Item, Place> {
   }
 
   add(item: Item, place: Place): this | undefined {
-    if (!this.#places.has(item)) this.#places.set(item, place);
+    if (this.#places.get(item) === undefined) this.#places.add(item, place);
     else this.#repeats.set(item, (this.#repeats.get(item) ?? new Set<Place>()).add(place));
     return this.#unlessIdle();
   }
@@ -30,7 +32,8 @@ export class ItemIndex<Item, Place> {
       if (!repeats.delete(place)) {
         const [successor] = repeats;
         repeats.delete(successor!);
-        this.#places.set(item, successor!);
+        this.#places.delete(item);
+        this.#places.add(item, successor!);
       }
       if (repeats.size === 0) this.#repeats.delete(item);
     }
