@@ -2,13 +2,12 @@ import { types } from 'node:util';
 import { Decoder } from './decoder.js';
 import { Encoder } from './encoder.js';
 import { errorFromRecord, errorToRecord } from './error-record.js';
-import { Memory, NO_MEMORY } from './memory.js';
+import { Memory } from './memory.js';
 import type { Parcel, Transferable } from './parcel.js';
 import { describe, Refusal } from './refusal.js';
 import { checkTransferList } from './transfer.js';
 
-/** Taken while in use, so that a getter that encodes another value gets an encoder of its own. */
-let idleEncoder: Encoder | undefined;
+const NO_MEMORY = new Memory(new ArrayBuffer(0));
 
 /**
  * Writes `value` to `memory` from `start`, a multiple of 8, and returns the end offset. If it does not fit before
@@ -62,17 +61,12 @@ function write(
   moving: ReadonlySet<object> | undefined,
   lenient: boolean,
 ): number | Parcel {
-  const encoder = idleEncoder ?? new Encoder();
-  idleEncoder = undefined;
+  const encoder = new Encoder(memory, start, limit, moving, lenient);
   try {
-    encoder.open(memory, start, limit);
-    encoder.root(value, moving, lenient);
-    return encoder.result();
+    encoder.root(value);
+    return encoder.finish();
   } catch (thrown) {
     throw Refusal.is(thrown) ? thrown.toError() : thrown;
-  } finally {
-    encoder.close();
-    idleEncoder = encoder;
   }
 }
 

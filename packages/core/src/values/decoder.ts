@@ -1,31 +1,44 @@
 import { USES_BEFORE_COMPILING } from './compile.js';
-import { blankError, restoreProperties } from './error-record.js';
+import { blankError } from './error-record.js';
 import { Tag } from './format.js';
-import { Input } from './input.js';
+import { Input, type Reader } from './input.js';
 import type { Memory } from './memory.js';
+import {
+  ABSENT,
+  arrayWithRoomFor,
+  fillElements,
+  fillEntries,
+  fillError,
+  fillFields,
+  fillHashTable,
+  fillMap,
+  fillSet,
+} from './read-contents.js';
 import { readLeaf } from './read-leaves.js';
 import { type ReadShape, readShape } from './read-shapes.js';
 
-const ABSENT = Symbol('absent');
-const MAX_ARRAY_LENGTH = 2 ** 32 - 1;
+const FEW_KEYS = 16;
 
-type Fill<Container, Header> = (decoder: Decoder, container: Container, header: Header) => void;
+type Fill<Container, Header> = (reader: Reader, container: Container, header: Header) => void;
 
 /** Reads one value. */
-export class Decoder extends Input {
-  private firstShape: ReadShape | undefined = undefined;
-  private laterShapes: ReadShape[] | undefined = undefined;
+export class Decoder extends Input implements Reader {
+  declare private firstShape: ReadShape | undefined;
+  declare private laterShapes: ReadShape[] | undefined;
   /** Every object so far, kept only for a graph. */
-  private objects: unknown[] | undefined = undefined;
-  private deferred: (() => void)[] | undefined = undefined;
-  private defersNext = false;
+  declare private objects: unknown[] | undefined;
+  declare private deferred: (() => void)[] | undefined;
+  declare private defersNext: boolean;
+  declare private readonly attachments: unknown[] | undefined;
 
-  constructor(
-    memory: Memory,
-    start: number,
-    private readonly attachments: unknown[] | undefined,
-  ) {
+  constructor(memory: Memory, start: number, attachments: unknown[] | undefined) {
     super(memory, start);
+    this.attachments = attachments;
+    this.firstShape = undefined;
+    this.laterShapes = undefined;
+    this.objects = undefined;
+    this.deferred = undefined;
+    this.defersNext = false;
   }
 
   value(): unknown {
@@ -35,8 +48,8 @@ export class Decoder extends Input {
         return this.int32();
       case Tag.Float64:
         return this.float64();
-      case Tag.ShortLatin1:
-        return this.shortLatin1();
+      case Tag.Piece:
+        return this.piece();
       default:
         return this.other(tag);
     }
@@ -56,6 +69,11 @@ export class Decoder extends Input {
         return false;
       case Tag.True:
         return true;
+      case Tag.ShortLatin1:
+        return this.shortLatin1();
+      case Tag.FirstPiece:
+        this.openBundle();
+        return this.value();
       case Tag.Latin1:
         return this.latin1();
       case Tag.Utf16:
@@ -73,7 +91,7 @@ export class Decoder extends Input {
         return this.shaped(index === 0 ? this.firstShape! : this.laterShapes![index - 1]!);
       }
       case Tag.Dictionary:
-        return this.filled({}, fillEntries, this.int32());
+        return this.dictionary(this.int32());
       case Tag.Array:
         return this.filled(new Array(this.int32()), fillElements, undefined);
       case Tag.IrregularArray: {
@@ -131,6 +149,11 @@ export class Decoder extends Input {
     return this.filled({}, fillFields, shape.keys);
   }
 
+  private dictionary(count: number): object {
+    if (count <= FEW_KEYS) return this.filled({}, fillEntries, count);
+    return this.filled(Object.create(null), fillHashTable, count);
+  }
+
   private error(): Error {
     const count = this.int32();
     const type = this.value() as string;
@@ -159,51 +182,4 @@ export class Decoder extends Input {
 
 function parseBigInt(hexadecimal: string): bigint {
   return hexadecimal[0] === '-' ? -BigInt(`0x${hexadecimal.slice(1)}`) : BigInt(`0x${hexadecimal}`);
-}
-
-/** An empty array of this length whose memory depends on `count`, not on the length. */
-function arrayWithRoomFor(count: number, length: number): unknown[] {
-  if (length <= 16 * count + 64) return new Array(length);
-  // V8 allocates every slot of `new Array(length)` up to many millions. The greatest length makes it a dictionary.
-  const array = new Array(MAX_ARRAY_LENGTH);
-  array.length = length;
-  return array;
-}
-
-function define(object: object, key: string, value: unknown): void {
-  if (value === ABSENT) return;
-  // Assigning to an inherited key would run a setter, such as `__proto__`, or fail if the prototype is frozen.
-  if (key in object)
-    Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
-  else (object as Record<string, unknown>)[key] = value;
-}
-
-function fillFields(decoder: Decoder, object: object, keys: readonly string[]): void {
-  for (const key of keys) define(object, key, decoder.value());
-}
-
-function fillEntries(decoder: Decoder, object: object, count: number): void {
-  for (let index = 0; index < count; index++) define(object, decoder.value() as string, decoder.value());
-}
-
-function fillElements(decoder: Decoder, array: unknown[]): void {
-  for (let index = 0; index < array.length; index++) array[index] = decoder.value();
-}
-
-function fillMap(decoder: Decoder, map: Map<unknown, unknown>, count: number): void {
-  for (let index = 0; index < count; index += 2) map.set(decoder.value(), decoder.value());
-}
-
-function fillSet(decoder: Decoder, set: Set<unknown>, count: number): void {
-  for (let index = 0; index < count; index++) set.add(decoder.value());
-}
-
-function fillError(
-  decoder: Decoder,
-  error: Error,
-  header: { count: number; hidden: string[]; inherited: string[] },
-): void {
-  const properties: [string, unknown][] = [];
-  for (let index = 0; index < header.count; index++) properties.push([decoder.value() as string, decoder.value()]);
-  restoreProperties(error, { properties, hidden: header.hidden, inherited: header.inherited });
 }

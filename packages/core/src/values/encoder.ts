@@ -1,13 +1,15 @@
 import { types } from 'node:util';
 import { USES_BEFORE_COMPILING } from './compile.js';
 import { Tag } from './format.js';
-import { Kind, kindOf } from './kinds.js';
+import { Kind, kindOf, kindOfNameless } from './kinds.js';
 import { MAX_VALUE_DEPTH } from './limits.js';
+import type { Memory } from './memory.js';
 import { Output } from './output.js';
-import { describe, Refusal } from './refusal.js';
+import { describe, describeByName, Refusal } from './refusal.js';
+import { isOutOfBounds } from './resizable.js';
 import { Seen, UNSEEN } from './seen.js';
 import { writeArray } from './write-arrays.js';
-import { isOutOfBounds, writeView } from './write-binary.js';
+import { writeView } from './write-binary.js';
 import { writeBuiltIn } from './write-built-ins.js';
 import { writeEntries, writeFields } from './write-fields.js';
 import { shapeOf, type WrittenShape } from './write-shapes.js';
@@ -20,39 +22,38 @@ const { isProxy } = types;
 
 let messageCount = 0;
 
-/** Walks one value at a time. A getter that encodes another value needs another encoder. */
+/** Walks one value. */
 export class Encoder extends Output implements Writer {
-  moving: ReadonlySet<object> | undefined = undefined;
-  lenient = false;
-  private readonly seen = new Seen();
-  private message = 0;
-  private shapeCount = 0;
-  private depth = 0;
-  private deferred: (() => void)[] | undefined = undefined;
-  private isGraph = false;
+  declare readonly moving: ReadonlySet<object> | undefined;
+  declare lenient: boolean;
+  declare private readonly seen: Seen;
+  declare private readonly message: number;
+  declare private shapeCount: number;
+  declare private depth: number;
+  declare private deferred: (() => void)[] | undefined;
+  declare private isGraph: boolean;
 
-  root(value: unknown, moving: ReadonlySet<object> | undefined, lenient: boolean): void {
+  constructor(memory: Memory, start: number, limit: number, moving: ReadonlySet<object> | undefined, lenient: boolean) {
+    super(memory, start, limit);
+    this.moving = moving;
     this.lenient = lenient;
+    this.seen = new Seen();
+    this.message = ++messageCount;
+    this.shapeCount = 0;
+    this.depth = 0;
+    this.deferred = undefined;
+    this.isGraph = false;
+  }
+
+  root(value: unknown): void {
     if (typeof value !== 'object' || value === null) {
       this.value(value);
       return;
     }
-    this.moving = moving;
-    this.message = ++messageCount;
-    this.shapeCount = 0;
-    this.depth = 0;
-    this.isGraph = false;
     this.tag(Tag.Tree);
     this.object(value);
     if (this.deferred !== undefined) this.writeDeferred(this.deferred);
     if (this.isGraph) this.bytes[this.start] = Tag.Graph;
-  }
-
-  override close(): void {
-    super.close();
-    this.seen.clear();
-    this.moving = undefined;
-    this.deferred = undefined;
   }
 
   value(value: unknown): void {
@@ -64,7 +65,7 @@ export class Encoder extends Output implements Writer {
     } else if (typeof value === 'boolean') this.tag(value ? Tag.True : Tag.False);
     else if (value === undefined) this.tag(Tag.Undefined);
     else if (typeof value === 'bigint') this.bigint(value);
-    else this.refuse(describe(value));
+    else this.string(this.describeOrThrow(this.lenient ? describeByName(value) : describe(value)));
   }
 
   field(object: object, key: string, value: unknown): void {
@@ -82,16 +83,12 @@ export class Encoder extends Output implements Writer {
   }
 
   refuse(what: string, advice?: string): void {
-    if (!this.lenient) throw new Refusal(what, advice);
-    this.string(`[${what} that cannot be copied]`);
-  }
-
-  accept(object: object): void {
-    this.seen.add(object);
+    const description = this.describeOrThrow(what, advice);
+    this.tag(Tag.Description);
+    this.string(description);
   }
 
   begin(container: object): void {
-    this.seen.add(container);
     if (this.depth < MAX_RECURSION && this.deferred === undefined) return;
     if (this.depth >= MAX_VALUE_DEPTH) {
       throw new Refusal(describe(container), `a value may be nested at most ${MAX_VALUE_DEPTH} deep`);
@@ -111,8 +108,8 @@ export class Encoder extends Output implements Writer {
     this.depth--;
   }
 
-  ordinary(object: object, keys: string[], identity = object): void {
-    this.begin(identity);
+  ordinary(object: object, keys: string[]): void {
+    this.begin(object);
     const shape = shapeOf(keys);
     if (shape === undefined) {
       this.tagged(Tag.Dictionary, keys.length);
@@ -132,7 +129,7 @@ export class Encoder extends Output implements Writer {
   }
 
   private object(object: object): void {
-    const number = this.seen.numberOf(object);
+    const number = this.seen.visit(object);
     if (number !== UNSEEN) {
       this.isGraph = true;
       this.tagged(Tag.Reference, number);
@@ -142,18 +139,26 @@ export class Encoder extends Output implements Writer {
       writeArray(this, object);
     } else if (ArrayBuffer.isView(object)) {
       if (isOutOfBounds(object)) this.refuse(describe(object), 'its buffer is detached or has shrunk');
-      else {
-        this.seen.add(object);
-        writeView(this, object);
-      }
+      else writeView(this, object);
     } else {
-      const keys = Object.keys(object);
-      const hasNames = keys.length > 0 && keys[0] !== '0';
-      const kind =
-        hasNames && Object.getPrototypeOf(object) === Object.prototype ? Kind.Ordinary : kindOf(object, hasNames);
-      if (kind === Kind.Ordinary) this.ordinary(object, keys);
-      else writeBuiltIn(this, object, kind);
+      const prototype = Object.getPrototypeOf(object);
+      let kind = prototype === Object.prototype ? Kind.Ordinary : kindOf(object, prototype);
+      if (this.moving?.has(object) && kind === Kind.Ordinary) kind = Kind.Host;
+      if (kind === Kind.Ordinary) {
+        const keys = Object.keys(object);
+        if (keys.length === 0 || keys[0] === '0') kind = kindOfNameless(object);
+        if (kind === Kind.Ordinary) {
+          this.ordinary(object, keys);
+          return;
+        }
+      }
+      writeBuiltIn(this, object, kind);
     }
+  }
+
+  private describeOrThrow(what: string, advice?: string): string {
+    if (!this.lenient) throw new Refusal(what, advice);
+    return `[${what} that cannot be copied]`;
   }
 
   private bigint(value: bigint): void {

@@ -29,7 +29,7 @@ export function errorToRecord(error: Error): ErrorRecord {
     record.properties.push([key, readLeniently(error, key)]);
     if (!isEnumerable.call(error, key)) record.hidden.push(key);
   }
-  if (classes.length === 0 && type !== 'DOMException') return record;
+  if (type !== 'DOMException' && Object.getPrototypeOf(error) === builtInClass(type)?.prototype) return record;
   for (const key of ESSENTIAL_KEYS) {
     const value = keys.includes(key) ? undefined : readLeniently(error, key);
     if (value === undefined) continue;
@@ -59,7 +59,7 @@ export function blankError(type: string, classes: readonly string[], birthTexts:
   const parameters = type === 'AggregateError' ? [[]] : birthTexts;
   // Capturing a stack only to replace it would cost more than all the rest. With frozen intrinsics `set` does nothing.
   const { stackTraceLimit } = Error;
-  Reflect.set(Error, 'stackTraceLimit', 0);
+  Reflect.set(Error, 'stackTraceLimit', undefined);
   try {
     return Reflect.construct(builtIn, parameters, registeredClass(classes) ?? builtIn);
   } finally {

@@ -9,10 +9,12 @@ export enum Tag {
   ShortLatin1,
   Latin1,
   Utf16,
+  FirstPiece,
+  Piece,
   BigInt,
   AttachedString,
   Absent,
-  // The tags from here on are objects, which are numbered in order of appearance for `Reference`.
+  // Objects, which are numbered in order of appearance for `Reference`.
   NewShape,
   KnownShape,
   Dictionary,
@@ -31,8 +33,9 @@ export enum Tag {
   ArrayBuffer,
   View,
   Attached,
+  Description,
   AttachedBuffer,
-  // Not objects themselves.
+  // Structure.
   Reference,
   Deferred,
   Tree,
@@ -41,6 +44,11 @@ export enum Tag {
 
 /** The longest string that is written and read in JavaScript, which beats a call into Node up to about here. */
 export const SHORT_STRING_LENGTH = 24;
+
+/**
+ * A bundle of strings is closed once it is this long. A decoded piece may keep its bundle alive, so it stays small.
+ */
+export const BUNDLE_LENGTH = 512;
 
 /** In place of a length: the view follows the length of its resizable buffer, or the buffer is not resizable. */
 export const NO_LENGTH = -1;

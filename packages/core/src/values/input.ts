@@ -1,21 +1,32 @@
-import { aligned, SHORT_STRING_LENGTH } from './format.js';
+import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
 import { type Memory, rangeOf } from './memory.js';
 
 const { fromCharCode } = String;
 
+/** The decoder, as the code for each kind of object sees it. */
+export interface Reader extends Input {
+  value(): unknown;
+  attachment(): unknown;
+}
+
 /** Reads what `Output` wrote after a tag. */
 export class Input {
-  // `declare` spares each new reader a first initialisation with undefined.
   declare readonly memory: Memory;
   declare readonly bytes: Memory['bytes'];
   declare readonly view: DataView;
   declare position: number;
+  declare private bundle: string;
+  declare private bundleOffset: number;
+  declare private bundleEnd: number;
 
   constructor(memory: Memory, start: number) {
     this.memory = memory;
     this.bytes = memory.bytes;
     this.view = memory.view;
     this.position = start;
+    this.bundle = '';
+    this.bundleOffset = 0;
+    this.bundleEnd = 0;
   }
 
   /** Steps over `count` bytes and returns their offset. */
@@ -59,6 +70,24 @@ export class Input {
     const units = new Array<number>(length);
     for (let index = 0; index < length; index++) units[index] = this.view.getUint16(offset + 2 * index, true);
     return fromCharCode(...units);
+  }
+
+  /** Reads ahead to the bundle that the next pieces are cut from. */
+  openBundle(): void {
+    const link = this.position;
+    this.position = link + this.int32();
+    const tag = this.byte();
+    this.bundle = tag === Tag.Utf16 ? this.utf16() : tag === Tag.Latin1 ? this.latin1() : this.shortLatin1();
+    this.bundleOffset = 0;
+    this.bundleEnd = this.position;
+    this.position = link + 4;
+  }
+
+  piece(): string {
+    const start = this.bundleOffset;
+    this.bundleOffset = start + this.byte();
+    if (this.bundleOffset >= BUNDLE_LENGTH) this.position = this.bundleEnd;
+    return this.bundle.substring(start, this.bundleOffset);
   }
 
   /** A view of the input, which the caller must copy. */

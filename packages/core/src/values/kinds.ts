@@ -1,22 +1,33 @@
 import { types } from 'node:util';
+import { readLeniently } from './refusal.js';
 
 /** What an object that is neither an array nor a view is to the structured clone algorithm. */
 export enum Kind {
-  Ordinary,
   Date,
   Map,
   Set,
+  ArrayBuffer,
   Error,
   RegExp,
-  ArrayBuffer,
   SharedArrayBuffer,
   Boxed,
   /** Only the platform knows whether and how it can be copied. */
   Host,
+  Ordinary,
 }
 
-/** The descriptions of the symbols by which Node's own classes say how they are cloned or transferred. */
-const MESSAGING_SYMBOL = /^messaging_(clone|transfer)_symbol$/;
+/** The check for each kind but the last, in the order of `Kind`. */
+const BRAND_CHECKS: readonly ((object: object) => boolean)[] = [
+  types.isDate,
+  types.isMap,
+  types.isSet,
+  types.isArrayBuffer,
+  types.isNativeError,
+  types.isRegExp,
+  types.isSharedArrayBuffer,
+  (object) => types.isBoxedPrimitive(object) && !types.isSymbolObject(object),
+  (object) => types.isArgumentsObject(object) || types.isExternal(object) || types.isSymbolObject(object),
+];
 
 const kindsByPrototype = new WeakMap<object, Kind>();
 
@@ -24,76 +35,78 @@ export function isNativeFunction(value: unknown): boolean {
   return typeof value === 'function' && Function.prototype.toString.call(value).endsWith('{ [native code] }');
 }
 
-/** The value of an own data property, without running a getter. */
+/** An own property of a prototype or class. It may be a getter: `--frozen-intrinsics` makes all built-in ones so. */
 export function ownValue(object: object, key: string): unknown {
-  return Object.getOwnPropertyDescriptor(object, key)?.value;
+  return Object.hasOwn(object, key) ? readLeniently(object, key) : undefined;
 }
 
-/** The prototype says what to expect, and one brand check confirms it. */
-export function kindOf(object: object, hasKeys: boolean): Kind {
-  const prototype: object | null = Object.getPrototypeOf(object);
-  if (prototype === null) return kindByBrand(object) ?? Kind.Ordinary;
+/** Whether `object` has or inherits the method by which one of Node's own classes is cloned, or is transferred. */
+export function hasMessagingMethod(object: object, method: 'clone' | 'transfer'): boolean {
+  const wanted = `messaging_${method}_symbol`;
+  for (let holder = object; holder !== null && !types.isProxy(holder); holder = Object.getPrototypeOf(holder)) {
+    if (Object.getOwnPropertySymbols(holder).some((symbol) => symbol.description === wanted)) return true;
+  }
+  return false;
+}
+
+/**
+ * The kind of an object that the prototype leads one to expect, confirmed by one brand check.
+ * `Kind.Ordinary` is provisional: see `kindOfNameless`.
+ */
+export function kindOf(object: object, prototype: object | null): Kind {
+  if (prototype === null) return types.isModuleNamespaceObject(object) ? Kind.Host : Kind.Ordinary;
+  if (prototype === Date.prototype && types.isDate(object)) return Kind.Date;
   const expected = kindsByPrototype.get(prototype);
-  switch (expected) {
-    case Kind.Ordinary:
-      // A built-in object that was given another prototype has no keys, or only indices.
-      return hasKeys ? expected : (kindByBrand(object) ?? expected);
-    case Kind.Error:
-      return expected;
-    case Kind.Date:
-      if (types.isDate(object)) return expected;
-      break;
-    case Kind.Map:
-      if (types.isMap(object)) return expected;
-      break;
-    case Kind.Set:
-      if (types.isSet(object)) return expected;
-      break;
-    case Kind.ArrayBuffer:
-      if (types.isArrayBuffer(object)) return expected;
-      break;
+  if (expected !== undefined) {
+    // Errors in the style of ES5, and DOMExceptions, have the ancestry without the brand.
+    if (expected === Kind.Ordinary || expected === Kind.Error || BRAND_CHECKS[expected]!(object)) return expected;
   }
   const branded = kindByBrand(object);
   const inherited = kindByAncestry(prototype);
-  // An object of Node's that refuses to be cloned, such as a URL, shows it only when asked.
-  if (branded === undefined && inherited === Kind.Ordinary && !hasKeys && !clonesAsOrdinary(object)) return Kind.Host;
-  const kind = branded ?? inherited;
-  if (inherited !== Kind.Ordinary || kind === Kind.Ordinary) kindsByPrototype.set(prototype, kind);
-  return kind;
+  if (inherited !== Kind.Ordinary) {
+    const kind = branded === Kind.Ordinary ? inherited : branded;
+    kindsByPrototype.set(prototype, kind);
+    return kind;
+  }
+  if (branded !== Kind.Ordinary) return branded;
+  // A class of Node's that refuses to be cloned, such as URL, shows it only when asked. With no keys, no getter runs.
+  if (Object.keys(object).length === 0 && !clonesAsOrdinary(object)) return Kind.Host;
+  kindsByPrototype.set(prototype, Kind.Ordinary);
+  return Kind.Ordinary;
 }
 
-function kindByBrand(object: object): Kind | undefined {
-  if (types.isNativeError(object)) return Kind.Error;
-  if (types.isDate(object)) return Kind.Date;
-  if (types.isMap(object)) return Kind.Map;
-  if (types.isSet(object)) return Kind.Set;
-  if (types.isRegExp(object)) return Kind.RegExp;
-  if (types.isArrayBuffer(object)) return Kind.ArrayBuffer;
-  if (types.isSharedArrayBuffer(object)) return Kind.SharedArrayBuffer;
-  if (types.isBoxedPrimitive(object)) return types.isSymbolObject(object) ? Kind.Host : Kind.Boxed;
-  if (types.isArgumentsObject(object) || types.isModuleNamespaceObject(object) || types.isExternal(object)) {
-    return Kind.Host;
-  }
-  return undefined;
+/** The kind of an object with an ordinary prototype and no keys but indices, as `arguments` or a disguised Map has. */
+export function kindOfNameless(object: object): Kind {
+  // `toString` names most brands in one call.
+  const isSuspect =
+    Symbol.toStringTag in object ||
+    Object.prototype.toString.call(object) !== '[object Object]' ||
+    types.isMap(object) ||
+    types.isSet(object) ||
+    types.isAnyArrayBuffer(object);
+  return isSuspect ? kindByBrand(object) : Kind.Ordinary;
+}
+
+function kindByBrand(object: object): Kind {
+  const kind = BRAND_CHECKS.findIndex((check) => check(object));
+  return kind === -1 ? Kind.Ordinary : kind;
 }
 
 /** Goes by native code, not by identity, so that it also holds for objects from a `vm` context. */
 function kindByAncestry(first: object): Kind {
   let kind = Kind.Ordinary;
   for (let prototype = first; prototype !== null; prototype = Object.getPrototypeOf(prototype)) {
-    if (types.isProxy(prototype)) break;
     if (prototype === Error.prototype) return Kind.Error;
-    if (prototype === Object.prototype) break;
+    if (prototype === Object.prototype || types.isProxy(prototype)) break;
     const owner = ownValue(prototype, 'constructor');
-    const isNative = isNativeFunction(owner) ? (owner as () => void).name !== 'Object' : isIterator(prototype);
-    const symbols = Object.getOwnPropertySymbols(prototype);
-    if (isNative || symbols.some((symbol) => MESSAGING_SYMBOL.test(symbol.description ?? ''))) kind = Kind.Host;
+    // The prototypes of iterators have no constructor.
+    const isNative =
+      typeof owner === 'function'
+        ? isNativeFunction(owner) && owner.name !== 'Object'
+        : isNativeFunction(ownValue(prototype, 'next'));
+    if (isNative) kind = Kind.Host;
   }
-  return kind;
-}
-
-function isIterator(prototype: object): boolean {
-  return isNativeFunction(ownValue(prototype, 'next'));
+  return hasMessagingMethod(first, 'clone') || hasMessagingMethod(first, 'transfer') ? Kind.Host : kind;
 }
 
 function clonesAsOrdinary(object: object): boolean {
@@ -106,5 +119,5 @@ function clonesAsOrdinary(object: object): boolean {
 
 /** Whether a result of `structuredClone` is an ordinary object, of whichever realm. */
 export function isPlain(clone: object): boolean {
-  return clone.constructor?.name === 'Object' || Object.hasOwn(clone, 'constructor');
+  return Object.getPrototypeOf(Object.getPrototypeOf(clone)) === null;
 }

@@ -48,6 +48,3 @@ export function arrayBufferOf(source: Uint8Array, maxByteLength: number): ArrayB
 export function rangeOf(memory: Memory, start: number, length: number): Uint8Array {
   return new Uint8Array(memory.view.buffer, memory.view.byteOffset + start, length);
 }
-
-/** What a writer or reader points to between values, so that it keeps nobody's memory alive. */
-export const NO_MEMORY = new Memory(new ArrayBuffer(0));

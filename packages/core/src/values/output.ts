@@ -1,54 +1,72 @@
-import { aligned, SHORT_STRING_LENGTH, Tag } from './format.js';
+import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
 import { MAX_VALUE_BYTES } from './limits.js';
-import { copyBytes, Memory, NO_MEMORY, privateCopy, rangeOf } from './memory.js';
+import { copyBytes, Memory, privateCopy, rangeOf } from './memory.js';
 import type { Parcel, Transferable } from './parcel.js';
 import { Refusal } from './refusal.js';
 
-/** Data of this size travels beside the bytes, where it is copied once instead of twice. */
-export const LARGE_BYTES = 256 * 1024;
+const LARGE_BYTES = 256 * 1024;
+const MEDIUM_BYTES = 32 * 1024;
+const HUGE_ENCODING_BYTES = 1024 * 1024;
 
 const SCRATCH_BYTES = 64 * 1024;
 const BEYOND_LATIN1 = /[\u0100-\uffff]/;
 
-/** Writes primitives to a target, and moves to private memory when the target is full. */
-export class Output {
-  memory = NO_MEMORY;
-  bytes = NO_MEMORY.bytes;
-  view = NO_MEMORY.view;
-  start = 0;
-  position = 0;
-  limit = 0;
-  private spilled = false;
-  private scratch: Memory | undefined = undefined;
-  private attachments: unknown[] | undefined = undefined;
-  private moved: Transferable[] | undefined = undefined;
-  private copiedBytes = 0;
-  private movedBytes = 0;
+/** A bundle costs a call into Node on each side, which pays from about the third string that is not tiny. */
+const STRINGS_BEFORE_BUNDLING = 2;
+const SHORTEST_PIECE = 5;
+const LONGEST_PIECE = 255;
 
-  open(memory: Memory, start: number, limit: number): void {
-    if (memory !== this.memory) this.use(memory);
+/** What only a value that becomes a parcel needs. */
+interface Extras extends Pick<Parcel, 'attachments' | 'transfer'> {
+  copiedBytes: number;
+  movedBytes: number;
+  scratch: Memory | undefined;
+}
+
+/** Taken while in use, because a getter may encode another value. */
+let idleScratch: Memory | undefined;
+
+/**
+ * Writes the primitives of one value to a target, and moves to private memory when the target is full.
+ *
+ * Here and in the other classes that are made once a value, fields are `declare`d and set in the constructor. Real
+ * class fields run in a function of their own, which doubles the cost of a tiny value.
+ */
+export class Output {
+  declare memory: Memory;
+  declare bytes: Memory['bytes'];
+  declare view: DataView;
+  declare start: number;
+  declare position: number;
+  declare limit: number;
+  declare private extras: Extras | undefined;
+  declare private stringCount: number;
+  declare private bundle: string;
+  /** Where the distance to the open bundle goes, counted from `start`. */
+  declare private bundleLink: number;
+
+  constructor(memory: Memory, start: number, limit: number) {
+    this.memory = memory;
+    this.bytes = memory.bytes;
+    this.view = memory.view;
     this.start = start;
     this.position = start;
     this.limit = limit;
+    this.extras = undefined;
+    this.stringCount = 0;
+    this.bundle = '';
+    this.bundleLink = 0;
   }
 
   /** The end offset if the whole value is in the target, and otherwise a parcel. */
-  result(): number | Parcel {
-    if (!this.spilled && this.attachments === undefined) return this.position;
+  finish(): number | Parcel {
+    if (this.bundle !== '') this.closeBundle();
+    if (this.extras === undefined) return this.position;
     const { buffer } = privateCopy(this.written());
     if (buffer.byteLength >= LARGE_BYTES) this.move(buffer, 0);
-    const size = buffer.byteLength + this.copiedBytes + this.movedBytes;
-    return { bytes: new Uint8Array(buffer), attachments: this.attachments, transfer: this.moved, size };
-  }
-
-  /** Call this after every `open`, whatever happened in between. */
-  close(): void {
-    this.use(NO_MEMORY);
-    this.spilled = false;
-    this.attachments = undefined;
-    this.moved = undefined;
-    this.copiedBytes = 0;
-    this.movedBytes = 0;
+    const { attachments, transfer, copiedBytes, movedBytes, scratch } = this.extras;
+    idleScratch ??= scratch;
+    return { bytes: new Uint8Array(buffer), attachments, transfer, size: buffer.byteLength + copiedBytes + movedBytes };
   }
 
   /** Claims `count` bytes and returns their offset. It may replace `bytes` and `view`, so read those afterwards. */
@@ -89,6 +107,30 @@ export class Output {
 
   string(text: string): void {
     const { length } = text;
+    if (length < SHORTEST_PIECE || length > LONGEST_PIECE || ++this.stringCount <= STRINGS_BEFORE_BUNDLING) {
+      this.wholeString(text);
+      return;
+    }
+    if (this.bundle === '') {
+      this.tagged(Tag.FirstPiece, 0);
+      this.bundleLink = this.position - 4 - this.start;
+    }
+    const offset = this.claim(2);
+    this.bytes[offset] = Tag.Piece;
+    this.bytes[offset + 1] = length;
+    this.bundle += text;
+    if (this.bundle.length >= BUNDLE_LENGTH) this.closeBundle();
+  }
+
+  private closeBundle(): void {
+    const link = this.start + this.bundleLink;
+    this.view.setInt32(link, this.position - link, true);
+    this.wholeString(this.bundle);
+    this.bundle = '';
+  }
+
+  private wholeString(text: string): void {
+    const { length } = text;
     if (length > SHORT_STRING_LENGTH) {
       this.longString(text);
       return;
@@ -110,10 +152,13 @@ export class Output {
 
   private longString(text: string): void {
     const { length } = text;
-    if (length >= LARGE_BYTES) {
-      this.countCopy(length);
+    const isWide = BEYOND_LATIN1.test(text);
+    if (this.isBetterAttached(length)) {
+      // V8 keeps the last text that matched alive, as `RegExp.input`.
+      if (isWide) BEYOND_LATIN1.test('\u0100');
+      this.countCopy(isWide ? 2 * length : length);
       this.attach(Tag.AttachedString, text);
-    } else if (BEYOND_LATIN1.test(text)) {
+    } else if (isWide) {
       this.utf16(text);
     } else {
       this.tagged(Tag.Latin1, length);
@@ -139,55 +184,65 @@ export class Output {
     copyBytes(data, this.bytes, offset);
   }
 
+  /** Whether data of this size should travel beside the bytes, where it is copied less often. */
+  isBetterAttached(size: number): boolean {
+    return size >= MEDIUM_BYTES && (size >= LARGE_BYTES || this.position - this.start >= HUGE_ENCODING_BYTES);
+  }
+
   attach(tag: Tag, attachment: unknown): void {
-    this.attachments ??= [];
-    this.tagged(tag, this.attachments.push(attachment) - 1);
+    const extras = this.needExtras();
+    extras.attachments ??= [];
+    this.tagged(tag, extras.attachments.push(attachment) - 1);
   }
 
   /** Puts an attachment on the parcel's transfer list. `byteLength` is what `countCopy` has not counted. */
   move(attachment: Transferable, byteLength: number): void {
-    this.moved ??= [];
-    this.moved.push(attachment);
-    this.movedBytes += byteLength;
+    const extras = this.needExtras();
+    extras.transfer ??= [];
+    extras.transfer.push(attachment);
+    extras.movedBytes += byteLength;
   }
 
   /** Call this before making a copy that will be attached. */
   countCopy(byteLength: number): void {
     this.checkRoomFor(byteLength);
-    this.copiedBytes += byteLength;
+    this.needExtras().copiedBytes += byteLength;
+  }
+
+  private needExtras(): Extras {
+    this.extras ??= { attachments: undefined, transfer: undefined, copiedBytes: 0, movedBytes: 0, scratch: undefined };
+    return this.extras;
   }
 
   private checkRoomFor(byteLength: number): void {
-    if (this.position - this.start + this.copiedBytes + byteLength <= MAX_VALUE_BYTES) return;
+    if (this.position - this.start + this.needExtras().copiedBytes + byteLength <= MAX_VALUE_BYTES) return;
     throw new Refusal('data', `a value may copy at most ${MAX_VALUE_BYTES} bytes; transfer or share large buffers`);
   }
 
   private grow(count: number): void {
     this.checkRoomFor(count);
-    const written = this.written();
-    const needed = written.length + count;
+    const extras = this.needExtras();
+    const length = this.position - this.start;
     let next: Memory;
-    if (needed <= SCRATCH_BYTES) {
-      this.scratch ??= allocate(SCRATCH_BYTES);
-      next = this.scratch;
+    if (length + count <= SCRATCH_BYTES) {
+      next = idleScratch ?? allocate(SCRATCH_BYTES);
+      extras.scratch = next;
+      idleScratch = undefined;
     } else {
       // Pages that are never written cost nothing, so growing fast saves copies for free.
-      next = allocate(Math.min(4 * needed, MAX_VALUE_BYTES - this.copiedBytes));
+      next = allocate(Math.min(4 * (length + count), MAX_VALUE_BYTES - extras.copiedBytes));
     }
-    copyBytes(written, next.bytes, 0);
-    this.open(next, 0, next.bytes.length);
-    this.position = written.length;
-    this.spilled = true;
+    if (length > 0) copyBytes(this.written(), next.bytes, 0);
+    this.memory = next;
+    this.bytes = next.bytes;
+    this.view = next.view;
+    this.start = 0;
+    this.position = length;
+    this.limit = next.bytes.length;
   }
 
   private written(): Uint8Array {
     return rangeOf(this.memory, this.start, this.position - this.start);
-  }
-
-  private use(memory: Memory): void {
-    this.memory = memory;
-    this.bytes = memory.bytes;
-    this.view = memory.view;
   }
 }
 

@@ -1,11 +1,7 @@
 import { NO_LENGTH, Tag, VIEW_CLASSES } from './format.js';
-import type { Input } from './input.js';
+import type { Input, Reader } from './input.js';
 import { arrayBufferOf, privateCopy } from './memory.js';
-
-interface Reader extends Input {
-  value(): unknown;
-  attachment(): unknown;
-}
+import { type Resizable, whileResized } from './resizable.js';
 
 interface ViewClass {
   new (buffer: ArrayBufferLike, byteOffset: number, length?: number): object;
@@ -39,6 +35,8 @@ export function readLeaf(reader: Reader, tag: Tag): unknown {
       return reader.attachment();
     case Tag.AttachedBuffer:
       return Buffer.from(reader.attachment() as ArrayBuffer);
+    case Tag.Description:
+      return reader.value();
     default:
       throw new Error(`No encoded value starts with the byte ${tag}, found at offset ${reader.position - 1}`);
   }
@@ -46,11 +44,14 @@ export function readLeaf(reader: Reader, tag: Tag): unknown {
 
 function readView(reader: Reader): object {
   const View = viewClasses[reader.int32()]!;
-  const buffer = reader.value() as ArrayBufferLike;
+  const buffer = reader.value() as ArrayBuffer & Resizable;
   const byteOffset = reader.value() as number;
   const byteLength = reader.value() as number;
-  if (byteLength === NO_LENGTH) return new View(buffer, byteOffset);
-  return new View(buffer, byteOffset, byteLength / (View.BYTES_PER_ELEMENT ?? 1));
+  const elementSize = View.BYTES_PER_ELEMENT ?? 1;
+  if (byteLength !== NO_LENGTH) return new View(buffer, byteOffset, byteLength / elementSize);
+  // Node 20 makes such a view only while the buffer holds a whole number of elements.
+  const wholeLength = buffer.byteLength - (buffer.byteLength % elementSize);
+  return whileResized(buffer, wholeLength, () => new View(buffer, byteOffset));
 }
 
 // Two functions, so that V8 keeps each kind of array unboxed.

@@ -1,10 +1,12 @@
 import { compile, literal } from './compile.js';
-import type { Input } from './input.js';
+import type { Input, Reader } from './input.js';
 
 const MAX_CACHED_WORDS = 128 * 1024;
 const MAX_CACHED_SHAPES = 4096;
+/** A larger literal is a hash table, which Node 20 fills slowly unless the literal is constant. */
+const MAX_COMPUTED_FIELDS = 127;
 
-type ReadFields = (reader: { value(): unknown }) => object;
+type ReadFields = (reader: Reader) => object;
 
 /** A list of keys as it was received. */
 export class ReadShape {
@@ -20,7 +22,13 @@ export class ReadShape {
   compile(): void {
     // In a literal, only a computed `__proto__` key makes a property.
     const names = this.keys.map((key) => (key === '__proto__' ? `[${literal(key)}]` : literal(key)));
-    this.read = compile('reader', `return { ${names.map((name) => `${name}: reader.value()`).join()} };`);
+    const fields = (value: string) => `{ ${names.map((name) => `${name}: ${value}`).join()} }`;
+    if (names.length <= MAX_COMPUTED_FIELDS) {
+      this.read = compile('reader', `return ${fields('reader.value()')};`);
+      return;
+    }
+    const assignments = this.keys.map((key) => `object[${literal(key)}] = reader.value();`);
+    this.read = compile('reader', `const object = ${fields('null')}; ${assignments.join('')} return object;`);
   }
 }
 

@@ -54,10 +54,17 @@ export function describe(value: unknown): string {
   return `${/^[aeio]/i.test(noun) ? 'an' : 'a'} ${noun}`;
 }
 
+/** Like `describe`, with the name of a function or symbol, for when the description is all that is left of it. */
+export function describeByName(value: unknown): string {
+  if (typeof value === 'symbol') return `a ${String(value)}`;
+  const name = types.isProxy(value) ? undefined : Object.getOwnPropertyDescriptor(value, 'name')?.value;
+  return typeof name === 'string' && name !== '' ? `a function ${name}` : describe(value);
+}
+
 function classNameOf(object: object): string {
   try {
     const tag = Object.prototype.toString.call(object).slice('[object '.length, -1);
-    return tag === 'Object' ? String(object.constructor.name || 'object') : tag;
+    return tag === 'Object' || tag === 'EventTarget' ? String(object.constructor.name || 'object') : tag;
   } catch {
     return 'object';
   }

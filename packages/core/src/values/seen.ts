@@ -2,42 +2,61 @@ import { MAX_VALUE_OBJECTS } from './limits.js';
 import { Refusal } from './refusal.js';
 
 /** Searching this many objects in a row is cheaper than hashing them. */
-const LISTED_OBJECTS = 48;
+const LISTED_OBJECTS = 256;
 
 export const UNSEEN = -1;
 
 /** Numbers the objects of one value in order of appearance. */
 export class Seen {
-  private readonly list: (object | undefined)[] = new Array(LISTED_OBJECTS).fill(undefined);
-  private numbers: Map<object, number> | undefined = undefined;
-  private count = 0;
+  declare private count: number;
+  declare private first: object | undefined;
+  declare private list: object[] | undefined;
+  /** Takes over from `list`. Adding to a Set is also the test for membership, so an object is hashed only once. */
+  declare private set: Set<object> | undefined;
+  /** Takes over from `set` when an object comes again and its number is needed. */
+  declare private numbers: Map<object, number> | undefined;
 
-  numberOf(object: object): number {
-    if (this.numbers !== undefined) return this.numbers.get(object) ?? UNSEEN;
-    const { list, count } = this;
-    for (let index = 0; index < count; index++) if (list[index] === object) return index;
+  constructor() {
+    this.count = 0;
+    this.first = undefined;
+    this.list = undefined;
+    this.set = undefined;
+    this.numbers = undefined;
+  }
+
+  /** The number that `object` got before, or `UNSEEN` if it gets one now. */
+  visit(object: object): number {
+    if (this.count === 0) {
+      this.first = object;
+    } else if (this.count < LISTED_OBJECTS) {
+      this.list ??= [this.first!];
+      const number = this.list.indexOf(object);
+      if (number !== UNSEEN) return number;
+      this.list.push(object);
+    } else {
+      const number = this.visitHashed(object);
+      if (number !== UNSEEN) return number;
+    }
+    this.count++;
     return UNSEEN;
   }
 
-  add(object: object): void {
-    if (this.count < LISTED_OBJECTS) this.list[this.count++] = object;
-    else this.addToMap(object);
-  }
-
-  clear(): void {
-    for (let index = Math.min(this.count, LISTED_OBJECTS) - 1; index >= 0; index--) this.list[index] = undefined;
-    this.numbers = undefined;
-    this.count = 0;
-  }
-
-  private addToMap(object: object): void {
-    if (this.count === MAX_VALUE_OBJECTS) {
-      throw new Refusal('an object', `a value may hold at most ${MAX_VALUE_OBJECTS} objects`);
-    }
+  private visitHashed(object: object): number {
     if (this.numbers === undefined) {
+      this.set ??= new Set(this.list);
+      if (this.count < MAX_VALUE_OBJECTS && this.set.add(object).size > this.count) return UNSEEN;
       this.numbers = new Map();
-      for (let index = 0; index < LISTED_OBJECTS; index++) this.numbers.set(this.list[index]!, index);
+      for (const earlier of this.set) this.numbers.set(earlier, this.numbers.size);
+      this.set = undefined;
     }
-    this.numbers.set(object, this.count++);
+    const number = this.numbers.get(object);
+    if (number !== undefined) return number;
+    if (this.count === MAX_VALUE_OBJECTS) throw tooManyObjects();
+    this.numbers.set(object, this.count);
+    return UNSEEN;
   }
+}
+
+function tooManyObjects(): Refusal {
+  return new Refusal('an object', `a value may hold at most ${MAX_VALUE_OBJECTS} objects`);
 }

@@ -1,5 +1,6 @@
 import { types } from 'node:util';
 import * as threads from 'node:worker_threads';
+import { hasMessagingMethod } from './kinds.js';
 import type { Parcel, Transferable } from './parcel.js';
 import { dataCloneError, describe } from './refusal.js';
 
@@ -38,11 +39,17 @@ export function checkTransferList(transfer: readonly Transferable[]): Set<object
     const fault = listed?.has(item) ? 'it is listed twice' : isBuffer ? bufferFault(item) : hostFault(item);
     if (fault) throw dataCloneError(`${describe(item)} at transfer[${index}] cannot be transferred: ${fault}`);
     listed?.add(item);
-    if (isBuffer && item.byteLength <= Math.max(LARGEST_COPIED_BYTES, Buffer.poolSize)) continue;
+    if (isBuffer && isBetterCopied(item)) continue;
     moving ??= new Set();
     moving.add(item);
   }
   return moving;
+}
+
+/** The pool behind small Buffers is always copied from, so that only the Buffer's own bytes go. */
+function isBetterCopied(buffer: ArrayBuffer): boolean {
+  const { byteLength } = buffer;
+  return byteLength <= LARGEST_COPIED_BYTES || (isMarkedAsUntransferable?.(buffer) ?? byteLength === Buffer.poolSize);
 }
 
 function bufferFault(buffer: ArrayBuffer): string | undefined {
@@ -53,13 +60,16 @@ function hostFault(item: unknown): string | undefined {
   if (ArrayBuffer.isView(item)) return 'list its .buffer instead';
   if (types.isSharedArrayBuffer(item)) return 'shared memory needs no transfer';
   const general = 'only an ArrayBuffer, an open MessagePort, a web stream or a FileHandle can, and only once';
-  if (typeof item !== 'object' || item === null || isMarkedAsUntransferable?.(item)) return general;
+  if (typeof item !== 'object' || item === null || types.isProxy(item)) return general;
+  // Node 20 also lets through what it can only clone.
+  if (!(item instanceof threads.MessagePort) && !hasMessagingMethod(item, 'transfer')) return general;
   try {
     // Node checks the list, then reads the value, and only then detaches.
     structuredClone(STOP_AFTER_LIST, { transfer: [item as ArrayBuffer] });
   } catch (thrown) {
     if (thrown !== LIST_ACCEPTED) return general;
   }
+  if ((item as { fd?: number }).fd === -1) return 'it is closed, or was already transferred';
   const { locked, readable, writable } = item as Partial<ReadableStream & TransformStream>;
   return locked || readable?.locked || writable?.locked ? 'it is locked, or was already transferred' : undefined;
 }
@@ -71,23 +81,33 @@ function hostFault(item: unknown): string | undefined {
  */
 export function takeOwnership(parcel: Parcel | undefined, transfer: readonly Transferable[]): void {
   if (parcel?.transfer === undefined) {
-    for (const item of transfer) take(item);
+    for (const item of transfer) detach(item);
     return;
   }
   const successors = new Map<unknown, Transferable>();
-  for (const item of transfer) successors.set(item, take(item));
+  const attached = new Set(parcel.transfer);
+  for (const item of transfer) {
+    const successor = detach(item);
+    if (attached.has(item)) successors.set(item, successor ?? (types.isArrayBuffer(item) ? copyOf(item) : item));
+  }
   const replace = <Item>(item: Item) => (typeof item === 'object' && successors.get(item)) || item;
   parcel.transfer = parcel.transfer.map(replace);
   parcel.attachments = parcel.attachments?.map(replace);
 }
 
-function take(item: Transferable): Transferable {
-  if (!transferBuffer || !types.isArrayBuffer(item)) return structuredClone(item, { transfer: [item as ArrayBuffer] });
-  if (isDetached(item)) return item;
-  if (isMarkedAsUntransferable?.(item)) return item.slice(0);
+/** The object that takes over from `item`, or undefined if Node does not let go of it. */
+function detach(item: Transferable): Transferable | undefined {
+  if (isMarkedAsUntransferable?.(item)) return undefined;
   try {
-    return transferBuffer.call(item);
+    if (transferBuffer && types.isArrayBuffer(item)) return transferBuffer.call(item);
+    return structuredClone(item, { transfer: [item as ArrayBuffer] });
   } catch {
-    return item.slice(0);
+    // Nothing tells beforehand that a buffer belongs to WebAssembly, or that a FileHandle is busy. The buffer is
+    // copied. The handle stays on the parcel's list, so sending the parcel moves it or reports why it cannot.
+    return undefined;
   }
+}
+
+function copyOf(buffer: ArrayBuffer): ArrayBuffer {
+  return isDetached(buffer) ? buffer : buffer.slice(0);
 }

@@ -19,7 +19,7 @@ export function writeArray(writer: Writer, array: unknown[]): void {
     // Getters have run, so use what they gave, unless they also changed the keys.
     const read = keys.length === values.length && Object.fromEntries(keys.map((key, index) => [key, values[index]]));
     writeIrregular(writer, array, length, keys, read || array);
-  } else if (length < SHORTEST_NUMBER_LIST || !writeNumbers(writer, array, values)) {
+  } else if (length < SHORTEST_NUMBER_LIST || !writeNumbers(writer, values)) {
     writer.begin(array);
     writer.tagged(Tag.Array, length);
     writer.contents(writeElements, values, undefined);
@@ -54,7 +54,7 @@ function writeElements(writer: Writer, values: unknown[]): void {
 }
 
 /** Writes `values` without a tag each, if all are numbers. */
-function writeNumbers(writer: Writer, array: unknown[], values: unknown[]): boolean {
+function writeNumbers(writer: Writer, values: unknown[]): boolean {
   const { length } = values;
   let areIntegers = true;
   for (let index = 0; index < length; index++) {
@@ -62,7 +62,6 @@ function writeNumbers(writer: Writer, array: unknown[], values: unknown[]): bool
     if (typeof value !== 'number') return false;
     areIntegers &&= isInt32(value);
   }
-  writer.accept(array);
   writer.tagged(areIntegers ? Tag.Int32List : Tag.Float64List, length);
   const offset = writer.claim(length * (areIntegers ? 4 : 8));
   const { view } = writer;

@@ -4,15 +4,15 @@ import { Tag } from './format.js';
 import { isPlain, Kind } from './kinds.js';
 import type { Transferable } from './parcel.js';
 import { describe, Refusal } from './refusal.js';
+import type { Resizable } from './resizable.js';
 import { isDetached } from './transfer.js';
-import { type Resizable, writeArrayBuffer } from './write-binary.js';
+import { writeArrayBuffer } from './write-binary.js';
 import type { Writer } from './writer.js';
 
 /** Reads through the built-in prototypes, because structured cloning ignores what a subclass overrides. */
 export function writeBuiltIn(writer: Writer, object: object, kind: Kind): void {
   switch (kind) {
     case Kind.Date:
-      writer.accept(object);
       writer.taggedFloat(Tag.Date, Date.prototype.getTime.call(object));
       break;
     case Kind.Map: {
@@ -29,26 +29,20 @@ export function writeBuiltIn(writer: Writer, object: object, kind: Kind): void {
       break;
     case Kind.RegExp: {
       const { source, flags } = new RegExp(object as RegExp);
-      writer.accept(object);
       writer.tag(Tag.RegExp);
       writer.string(source);
       writer.string(flags);
       break;
     }
     case Kind.Boxed:
-      writer.accept(object);
       writer.tag(Tag.Boxed);
       writer.value(unbox(object));
       break;
     case Kind.ArrayBuffer:
       if (isDetached(object as ArrayBuffer)) writer.refuse('a detached ArrayBuffer');
-      else {
-        writer.accept(object);
-        writeArrayBuffer(writer, object as ArrayBuffer & Resizable);
-      }
+      else writeArrayBuffer(writer, object as ArrayBuffer & Resizable);
       break;
     case Kind.SharedArrayBuffer:
-      writer.accept(object);
       writer.attach(Tag.Attached, object);
       break;
     default:
@@ -110,7 +104,6 @@ function writeErrorProperties(writer: Writer, record: ErrorRecord): void {
 
 function writeHost(writer: Writer, object: object): void {
   if (writer.moving?.has(object)) {
-    writer.accept(object);
     writer.attach(Tag.Attached, object);
     writer.move(object as Transferable, 0);
     return;
@@ -125,9 +118,8 @@ function writeHost(writer: Writer, object: object): void {
     return;
   }
   if (isPlain(clone)) {
-    writer.ordinary(clone, Object.keys(clone), object);
+    writer.ordinary(clone, Object.keys(clone));
     return;
   }
-  writer.accept(object);
   writer.attach(Tag.Attached, clone);
 }

@@ -2,9 +2,11 @@ import { compile, literal } from './compile.js';
 import type { Writer } from './writer.js';
 
 /** Objects with more or longer keys are most likely dictionaries, whose keys do not come again. */
-const MAX_KEYS = 128;
+const MAX_KEYS = 1024;
 const MAX_KEY_LENGTH = 128;
-const MAX_NODES = 16_384;
+/** The cache starts again past this weight. A node weighs 1, and takes about as much memory as 16 words of a shape. */
+const MAX_WEIGHT = 32_768;
+const WORDS_PER_NODE = 16;
 
 type WriteFields = (writer: Writer, object: object) => void;
 
@@ -50,7 +52,7 @@ class KeyNode {
 }
 
 let root = new KeyNode('');
-let nodeCount = 0;
+let weight = 0;
 
 /** The shape for `keys`, or undefined if they have not been seen often enough to be worth one. */
 export function shapeOf(keys: readonly string[]): WrittenShape | undefined {
@@ -69,7 +71,10 @@ export function shapeOf(keys: readonly string[]): WrittenShape | undefined {
     }
     node = child;
   }
-  node.shape ??= new WrittenShape(keys);
+  if (node.shape === undefined) {
+    node.shape = new WrittenShape(keys);
+    addWeight(keys.length + node.shape.words.length / WORDS_PER_NODE);
+  }
   return node.shape;
 }
 
@@ -85,10 +90,13 @@ function learn(parent: KeyNode, keys: readonly string[], from: number): void {
     }
     node.recent = child;
     node = child;
-    nodeCount++;
+    addWeight(1);
   }
-  if (nodeCount > MAX_NODES) {
-    root = new KeyNode('');
-    nodeCount = 0;
-  }
+}
+
+function addWeight(added: number): void {
+  weight += added;
+  if (weight <= MAX_WEIGHT) return;
+  root = new KeyNode('');
+  weight = 0;
 }

@@ -2,7 +2,7 @@ import type { Output } from './output.js';
 
 export type Contents<First, Second> = (writer: Writer, first: First, second: Second) => void;
 
-/** The encoder, as the code for each kind of object sees it. That code calls `accept`, `begin` or `refuse` first. */
+/** The encoder, as the code for each kind of object sees it. */
 export interface Writer extends Output {
   /** The objects on the transfer list that travel as themselves. */
   readonly moving: ReadonlySet<object> | undefined;
@@ -13,14 +13,12 @@ export interface Writer extends Output {
   field(object: object, key: string, value: unknown): void;
   /** Adds `key` to the path of a refusal. */
   locate(thrown: unknown, key: string): unknown;
-  /** Throws, or if lenient writes a description. */
+  /** Throws, or if lenient writes a description in place of the current object. */
   refuse(what: string, advice?: string): void;
-  /** Announces an object that is written in one piece. */
-  accept(object: object): void;
   /** Announces an object that holds others. Write its header next, and then call `contents`. */
   begin(container: object): void;
   /** Calls `write` now, or in a deeply nested value once the stack has unwound. */
   contents<First, Second>(write: Contents<First, Second>, first: First, second: Second): void;
-  /** Writes an object as its `keys` and their values. References to `identity` lead to it. */
-  ordinary(object: object, keys: string[], identity?: object): void;
+  /** Writes an object as its `keys` and their values. */
+  ordinary(object: object, keys: string[]): void;
 }

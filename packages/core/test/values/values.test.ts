@@ -1,0 +1,299 @@
+import { createSecretKey, webcrypto } from 'node:crypto';
+import { createHistogram } from 'node:perf_hooks';
+import { runInNewContext } from 'node:vm';
+import { describe, expect, test } from 'vitest';
+import { decode, encode, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Memory, pack } from '../../src/values';
+import { fingerprint, send, throughMemory, throughParcel, thrownBy } from './support';
+
+const range = (length, item) => Array.from({ length }, (_, index) => item(index));
+const MiB = 1 << 20;
+
+describe('as structuredClone', () => {
+  test.each(
+    Object.entries({
+      'a getter that deletes a later property': () => ({
+        get first() {
+          delete this.second;
+          return 1;
+        },
+        second: 2,
+        third: undefined,
+      }),
+      'subclasses that override how they are read': () => [
+        new (class extends Map {
+          forEach() {}
+          *[Symbol.iterator]() {}
+        })([[1, 2]]),
+        new (class extends Date {
+          getTime = () => 0;
+        })(5),
+        new (class extends Array {})(3),
+        new (class extends Float32Array {})(2),
+      ],
+      'impostors and disguises': () => [
+        Object.create(Map.prototype),
+        new Map([[1, 2]]),
+        Object.assign(Object.create(Date.prototype), { own: 1 }),
+        Object.setPrototypeOf(new Set([1]), Object.prototype),
+        Object.setPrototypeOf(new Date(1), null),
+        { [Symbol.toStringTag]: 'Map' },
+      ],
+      'values from another realm': () =>
+        runInNewContext(
+          '({ list: [1, {}], map: new Map([[1, new Date(2)]]), bytes: new Uint8Array(2), pattern: /x/g })',
+        ),
+      'symbol keys and hidden properties': () =>
+        Object.defineProperty({ [Symbol()]: () => {} }, 'hidden', { value: 1 }),
+      'as many extra properties as holes': () => Object.assign(new Array(2), { 0: 'a', extra: 'b' }),
+      'the longest array': () => Object.assign([], { 4294967294: 'last', 4294967295: 'no index' }),
+      'wide objects': () =>
+        [17, 127, 128, 1024, 1025].map((width) =>
+          Object.fromEntries([['__proto__', { own: true }], ...range(width - 1, (index) => [`key${index}`, index])]),
+        ),
+      'a repeat after many objects': () => {
+        const objects = range(600, (index) => ({ index }));
+        return [objects, objects[0], objects[599], {}, objects[300]];
+      },
+    }),
+  )('%s', (_name, make) => {
+    const expected = fingerprint(structuredClone(make()));
+    for (let round = 0; round < 90; round++) expect(fingerprint(throughMemory(make())).join()).toBe(expected.join());
+  });
+
+  test('more shapes than the caches hold', () => {
+    const sent = range(20_000, (index) => range(3, () => ({ [`first${index}`]: index, shared: true }))).flat();
+    expect(JSON.stringify(throughParcel(sent))).toBe(JSON.stringify(sent));
+  });
+
+  test('a view follows the length of its resizable buffer only if the original does', () => {
+    for (const [byteLength, maxByteLength] of [
+      [16, 32],
+      [16, 16],
+      [18, 18],
+      [18, 32],
+    ]) {
+      const buffer = new ArrayBuffer(16, { maxByteLength });
+      const sent = [new Int32Array(buffer), new Int32Array(buffer, 0, 4), new DataView(buffer, 4)];
+      buffer.resize(byteLength);
+      new Uint8Array(buffer).fill(7);
+      const before = fingerprint(sent);
+      const received = throughMemory(sent);
+      expect(fingerprint(sent)).toEqual(before);
+      expect(fingerprint(received)).toEqual(before);
+      received[0].buffer.resize(8);
+      expect(received.map((view) => view.byteLength)).toEqual([8, 0, 4]);
+    }
+  });
+});
+
+describe('getters', () => {
+  test('run once and in order, also when the value outgrows its room', () => {
+    const calls = [];
+    const counted = (target, key, value) =>
+      Object.defineProperty(target, key, { enumerable: true, get: () => calls.push(key) && value });
+    const list = counted(counted([], '0', 'x'.repeat(100)), 'extra', 1);
+    const received = throughMemory(counted(counted({}, 'list', list), 'last', 2), 32);
+    expect(calls).toEqual(['list', '0', 'extra', 'last']);
+    expect([received.list[0].length, received.list.extra, received.last]).toEqual([100, 1, 2]);
+  });
+
+  test('may encode another value of the same shape', () => {
+    const inner = { first: 'inner text', second: { first: 'more inner text', second: 'yet more' } };
+    const outer = {
+      first: { first: 'outer text', second: 'more outer text' },
+      get second() {
+        return throughParcel(inner);
+      },
+    };
+    for (let round = 0; round < 80; round++) expect(throughParcel([outer, inner])).toEqual([outer, inner]);
+  });
+
+  test('throw through as themselves', () => {
+    const failure = new RangeError('mine');
+    const sent = Object.defineProperty({}, 'bad', {
+      enumerable: true,
+      get() {
+        throw failure;
+      },
+    });
+    for (let round = 0; round < 80; round++) expect(thrownBy(() => pack([{ sent }]))).toBe(failure);
+  });
+});
+
+describe('binary data', () => {
+  test.each([0, 5, 5000, MiB])('a Buffer of %i bytes arrives as a Buffer with only its own bytes', (length) => {
+    const sent = Buffer.alloc(length + 20, 'abcdefg').subarray(3, 3 + length);
+    const [first, second] = throughMemory([sent, sent]);
+    expect(Buffer.isBuffer(first) && first.equals(sent)).toBe(true);
+    expect(first.buffer.byteLength).toBe(length);
+    expect(second).toBe(first);
+  });
+
+  test('a large buffer is copied once, and the parcel is a snapshot of it', () => {
+    const bytes = new Uint8Array(256 * MiB);
+    bytes[bytes.length - 1] = 9;
+    const parcel = pack({ bytes, tail: bytes.subarray(-1) });
+    bytes[bytes.length - 1] = 0;
+    expect(parcel.transfer.length).toBe(1);
+    expect(parcel.size).toBe(bytes.length + parcel.bytes.buffer.byteLength);
+    expect(parcel.bytes.buffer.byteLength).toBe(parcel.bytes.length);
+    const received = send(parcel);
+    expect(received.tail[0]).toBe(9);
+    expect(received.tail.buffer === received.bytes.buffer).toBe(true);
+  });
+
+  test('many medium buffers and large strings arrive whole', () => {
+    const sent = [range(60, (index) => Buffer.alloc(40_000, index)), 'é'.repeat(MiB), '漢\ud800'.repeat(MiB)];
+    const parcel = pack(sent);
+    expect(parcel.size).toBeGreaterThan(60 * 40_000 + 5 * MiB);
+    const [buffers, ...texts] = send(parcel);
+    expect(Buffer.concat(buffers).equals(Buffer.concat(sent[0]))).toBe(true);
+    expect(texts[0] === sent[1] && texts[1] === sent[2]).toBe(true);
+  });
+
+  test('shared memory stays shared, through every kind of view', () => {
+    const shared = new SharedArrayBuffer(16);
+    const growable = new SharedArrayBuffer(4, { maxByteLength: 8 });
+    const received = throughMemory([
+      shared,
+      new Int32Array(shared, 4, 1),
+      Buffer.from(shared, 4, 2),
+      new Uint8Array(growable),
+    ]);
+    new Uint8Array(shared)[4] = 42;
+    growable.grow(8);
+    expect([new Uint8Array(received[0])[4], received[1][0], received[2][0], received[3].length]).toEqual([
+      42, 42, 42, 8,
+    ]);
+    expect(Buffer.isBuffer(received[2])).toBe(true);
+    expect(received[1].buffer).toBe(received[0]);
+  });
+
+  test('a decoded value does not alias the memory', () => {
+    const memory = new Memory(new ArrayBuffer(1024));
+    encode([Buffer.from('abc'), new Uint16Array([1, 2]), 'x'.repeat(100)], memory, 0, 1024);
+    const received = decode(memory, 0);
+    memory.bytes.fill(0);
+    expect(received).toEqual([Buffer.from('abc'), new Uint16Array([1, 2]), 'x'.repeat(100)]);
+  });
+});
+
+test('host objects arrive at any depth', async () => {
+  const blob = new Blob(['hello']);
+  const cryptoKey = await webcrypto.subtle.generateKey({ name: 'HMAC', hash: 'SHA-256' }, true, ['sign']);
+  const module = new WebAssembly.Module(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]));
+  const histogram = createHistogram();
+  histogram.record(3);
+  const sent = { blob, again: blob, key: createSecretKey(Buffer.from('secret')), cryptoKey, module, histogram };
+  const received = throughMemory([new Map([['deep', sent]])])[0].get('deep');
+  expect(await received.blob.text()).toBe('hello');
+  expect(received.again).toBe(received.blob);
+  expect(received.key.export().toString()).toBe('secret');
+  expect(await webcrypto.subtle.exportKey('jwk', received.cryptoKey)).toEqual(
+    await webcrypto.subtle.exportKey('jwk', cryptoKey),
+  );
+  expect(received.module).toBeInstanceOf(WebAssembly.Module);
+  expect(received.histogram.max).toBe(3);
+});
+
+test("Node's own classes are copied or refused as structuredClone does on this version", () => {
+  const outcome = (copy, value) => {
+    try {
+      return fingerprint(copy(value));
+    } catch {
+      return 'refused';
+    }
+  };
+  const values = [
+    new URL('file:///a'),
+    new URLSearchParams('a=1'),
+    new Headers(),
+    new AbortController(),
+    new TextEncoder(),
+    new EventTarget(),
+  ];
+  for (const value of [...values, ...values])
+    expect(outcome(throughMemory, value)).toEqual(outcome(structuredClone, value));
+});
+
+describe('refusals', () => {
+  const detached = new Uint8Array(4);
+  structuredClone(detached, { transfer: [detached.buffer] });
+  function argumentsOf() {
+    // biome-ignore lint/complexity/noArguments: the object under test
+    return arguments;
+  }
+
+  test.each([
+    ['a function cannot be copied', () => {}],
+    ['a function at .items[3].onDone cannot be copied', { items: [0, 1, 2, { onDone() {} }] }],
+    ['a symbol at ["odd key"].get("k") cannot be copied', { 'odd key': new Map([['k', Symbol()]]) }],
+    ['a Proxy at .values()[1] cannot be copied', new Set([1, new Proxy({ a: 1 }, {})])],
+    ['a Proxy at [0] cannot be copied', [new Proxy([], {})]],
+    ['a Promise at .keys()[0] cannot be copied', new Map([[Promise.resolve(), 1]])],
+    ['a WeakMap at .cache cannot be copied', { cache: Object.assign(new WeakMap(), { own: 1 }) }],
+    ['a WeakRef cannot be copied', new WeakRef({})],
+    ['an Array Iterator cannot be copied', [].values()],
+    ['a Generator cannot be copied', (function* () {})()],
+    ['an Intl.Collator cannot be copied', new Intl.Collator()],
+    ['an Arguments cannot be copied', argumentsOf(1)],
+    ['a Symbol cannot be copied', Object(Symbol())],
+    ['a detached ArrayBuffer cannot be copied', detached.buffer],
+    ['a Uint8Array at [0] cannot be copied: its buffer is detached or has shrunk', [detached]],
+    ['a ReadableStream at .body cannot be copied: it must be listed in transfer', { body: new ReadableStream() }],
+  ])('%s', (message, value) => {
+    expect(() => structuredClone(value)).toThrow();
+    for (let round = 0; round < 70; round++) {
+      const error = thrownBy(() => throughMemory(value));
+      expect([error.name, error.code, error.message]).toEqual([
+        'DataCloneError',
+        'ERR_THREADWRIGHT_UNCOPYABLE',
+        message,
+      ]);
+    }
+  });
+});
+
+describe('limits', () => {
+  const wrappers = [(next) => ({ next }), (next) => [next], (next) => new Map([[0, next]]), (next) => new Set([next])];
+  function nested(depth) {
+    let value = 'core';
+    for (let level = 0; level < depth; level++) value = wrappers[level % 4](value);
+    return value;
+  }
+
+  test('the deepest value arrives, and one level more is refused', () => {
+    let depth = 0;
+    for (let value = throughParcel(nested(MAX_VALUE_DEPTH)); value !== 'core'; depth++) {
+      value = value.next ?? [...value.values()][0];
+    }
+    expect(depth).toBe(MAX_VALUE_DEPTH);
+    expect(() => pack(nested(MAX_VALUE_DEPTH + 1))).toThrow('nested at most 100000 deep');
+  });
+
+  test('getters that branch without end are refused', () => {
+    const endless = () =>
+      Object.defineProperties(
+        {},
+        { left: { get: endless, enumerable: true }, right: { get: endless, enumerable: true } },
+      );
+    expect(() => pack(endless())).toThrow('nested at most');
+  });
+
+  test('too many bytes are refused before they are copied', () => {
+    expect(() => pack({ huge: new ArrayBuffer(MAX_VALUE_BYTES + 1) })).toThrow(/at \.huge .* at most 2147483647 bytes/);
+  });
+
+  test('a sparse array costs what it holds, on both sides', () => {
+    const sent = range(100, () => Object.assign([], { 5: 'a', 30000000: 'b' }));
+    const before = process.memoryUsage().heapUsed;
+    const received = throughMemory(sent, 8000);
+    expect(process.memoryUsage().heapUsed - before).toBeLessThan(50 * MiB);
+    expect(fingerprint(received)).toEqual(fingerprint(sent));
+  });
+
+  test('a million objects and 100,000 keys', () => {
+    const sent = [range(1e6, (id) => ({ id })), Object.fromEntries(range(1e5, (index) => [`key${index}`, index]))];
+    expect(JSON.stringify(throughParcel(sent)) === JSON.stringify(sent)).toBe(true);
+  });
+});
