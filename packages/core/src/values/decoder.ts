@@ -1,11 +1,12 @@
 import { USES_BEFORE_COMPILING } from './compile.js';
 import { blankError } from './error-record.js';
 import { Tag } from './format.js';
-import { Input, type Reader } from './input.js';
+import { Input, MAX_PREALLOCATED_LENGTH, type Reader } from './input.js';
 import type { Memory } from './memory.js';
 import {
   ABSENT,
   arrayWithRoomFor,
+  fillBlank,
   fillElements,
   fillEntries,
   fillError,
@@ -92,8 +93,10 @@ export class Decoder extends Input implements Reader {
       }
       case Tag.Dictionary:
         return this.dictionary(this.int32());
-      case Tag.Array:
-        return this.filled(new Array(this.int32()), fillElements, undefined);
+      case Tag.Array: {
+        const length = this.int32();
+        return this.filled(new Array(Math.min(length, MAX_PREALLOCATED_LENGTH)), fillElements, length);
+      }
       case Tag.IrregularArray: {
         const count = this.int32();
         return this.filled(arrayWithRoomFor(count, this.value() as number), fillEntries, count);
@@ -143,8 +146,9 @@ export class Decoder extends Input implements Reader {
   }
 
   private shaped(shape: ReadShape): object {
-    // Generated code makes an object after its contents, which is too late for references to it.
+    // `read` makes an object after its contents, which is too late for references to it.
     if (shape.read !== undefined && this.objects === undefined) return shape.read(this);
+    if (shape.blank !== undefined) return this.filled(shape.blank(), fillBlank, shape);
     if (++shape.uses === USES_BEFORE_COMPILING) shape.compile();
     return this.filled({}, fillFields, shape.keys);
   }

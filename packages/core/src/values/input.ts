@@ -1,6 +1,9 @@
 import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
 import { type Memory, rangeOf } from './memory.js';
 
+/** V8 makes a longer `new Array` a slow hash table, but lets a list grow past this length. */
+export const MAX_PREALLOCATED_LENGTH = 2 ** 25;
+
 const { fromCharCode } = String;
 
 /** The decoder, as the code for each kind of object sees it. */

@@ -1,5 +1,6 @@
 import { restoreProperties } from './error-record.js';
 import type { Reader } from './input.js';
+import type { ReadShape } from './read-shapes.js';
 
 /** Read in place of a property that a getter deleted before its turn. */
 export const ABSENT = Symbol('absent');
@@ -27,6 +28,16 @@ export function fillFields(reader: Reader, object: object, keys: readonly string
   for (const key of keys) define(object, key, reader.value());
 }
 
+/** Every key is already an own property, so plain assignment is safe. */
+export function fillBlank(reader: Reader, object: object, shape: ReadShape): void {
+  for (const key of shape.keys) {
+    const value = reader.value();
+    if (value === ABSENT) Reflect.deleteProperty(object, key);
+    else (object as Record<string, unknown>)[key] = value;
+  }
+  if (shape.isWide) Object.setPrototypeOf(object, Object.prototype);
+}
+
 export function fillEntries(reader: Reader, object: object, count: number): void {
   for (let index = 0; index < count; index++) define(object, reader.value() as string, reader.value());
 }
@@ -41,8 +52,8 @@ export function fillHashTable(reader: Reader, table: Record<string, unknown>, co
   Object.setPrototypeOf(table, Object.prototype);
 }
 
-export function fillElements(reader: Reader, array: unknown[]): void {
-  for (let index = 0; index < array.length; index++) array[index] = reader.value();
+export function fillElements(reader: Reader, array: unknown[], length: number): void {
+  for (let index = 0; index < length; index++) array[index] = reader.value();
 }
 
 export function fillMap(reader: Reader, map: Map<unknown, unknown>, count: number): void {

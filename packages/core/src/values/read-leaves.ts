@@ -1,5 +1,5 @@
 import { NO_LENGTH, Tag, VIEW_CLASSES } from './format.js';
-import type { Input, Reader } from './input.js';
+import { type Input, MAX_PREALLOCATED_LENGTH, type Reader } from './input.js';
 import { arrayBufferOf, privateCopy } from './memory.js';
 import { type Resizable, whileResized } from './resizable.js';
 
@@ -56,17 +56,19 @@ function readView(reader: Reader): object {
 
 // Two functions, so that V8 keeps each kind of array unboxed.
 function readIntegers(input: Input): number[] {
-  const numbers = new Array<number>(input.int32());
-  const offset = input.take(4 * numbers.length);
+  const length = input.int32();
+  const numbers = new Array<number>(Math.min(length, MAX_PREALLOCATED_LENGTH));
+  const offset = input.take(4 * length);
   const { view } = input;
-  for (let index = 0; index < numbers.length; index++) numbers[index] = view.getInt32(offset + 4 * index, true);
+  for (let index = 0; index < length; index++) numbers[index] = view.getInt32(offset + 4 * index, true);
   return numbers;
 }
 
 function readFloats(input: Input): number[] {
-  const numbers = new Array<number>(input.int32());
-  const offset = input.take(8 * numbers.length);
+  const length = input.int32();
+  const numbers = new Array<number>(Math.min(length, MAX_PREALLOCATED_LENGTH));
+  const offset = input.take(8 * length);
   const { view } = input;
-  for (let index = 0; index < numbers.length; index++) numbers[index] = view.getFloat64(offset + 8 * index, true);
+  for (let index = 0; index < length; index++) numbers[index] = view.getFloat64(offset + 8 * index, true);
   return numbers;
 }

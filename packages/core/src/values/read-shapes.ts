@@ -3,32 +3,35 @@ import type { Input, Reader } from './input.js';
 
 const MAX_CACHED_WORDS = 128 * 1024;
 const MAX_CACHED_SHAPES = 4096;
-/** A larger literal is a hash table, which Node 20 fills slowly unless the literal is constant. */
-const MAX_COMPUTED_FIELDS = 127;
+/** V8 makes an object with more keys a hash table, which it fills fastest while it has no prototype. */
+const MAX_FIELDS = 127;
 
 type ReadFields = (reader: Reader) => object;
 
 /** A list of keys as it was received. */
 export class ReadShape {
   uses = 0;
+  /** Reads a whole object. */
   read: ReadFields | undefined = undefined;
+  /** Makes an object with these keys, to be filled afterwards. If `isWide`, it has no prototype yet. */
+  blank: (() => object) | undefined = undefined;
 
   constructor(
     readonly keys: readonly string[],
     readonly words: readonly number[],
   ) {}
 
+  get isWide(): boolean {
+    return this.keys.length > MAX_FIELDS;
+  }
+
   /** An object literal is allocated in one step, with its final hidden class. */
   compile(): void {
     // In a literal, only a computed `__proto__` key makes a property.
     const names = this.keys.map((key) => (key === '__proto__' ? `[${literal(key)}]` : literal(key)));
-    const fields = (value: string) => `{ ${names.map((name) => `${name}: ${value}`).join()} }`;
-    if (names.length <= MAX_COMPUTED_FIELDS) {
-      this.read = compile('reader', `return ${fields('reader.value()')};`);
-      return;
-    }
-    const assignments = this.keys.map((key) => `object[${literal(key)}] = reader.value();`);
-    this.read = compile('reader', `const object = ${fields('null')}; ${assignments.join('')} return object;`);
+    const fields = (value: string) => names.map((name) => `${name}: ${value}`).join();
+    this.blank = compile('', `return { ${this.isWide ? '__proto__: null,' : ''} ${fields('null')} };`);
+    if (!this.isWide) this.read = compile('reader', `return { ${fields('reader.value()')} };`);
   }
 }
 

@@ -44,7 +44,8 @@ export class Seen {
   private visitHashed(object: object): number {
     if (this.numbers === undefined) {
       this.set ??= new Set(this.list);
-      if (this.count < MAX_VALUE_OBJECTS && this.set.add(object).size > this.count) return UNSEEN;
+      if (this.count === MAX_VALUE_OBJECTS && !this.set.has(object)) throw tooManyObjects();
+      if (this.set.add(object).size > this.count) return UNSEEN;
       this.numbers = new Map();
       for (const earlier of this.set) this.numbers.set(earlier, this.numbers.size);
       this.set = undefined;

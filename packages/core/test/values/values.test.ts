@@ -50,6 +50,10 @@ describe('as structuredClone', () => {
         [17, 127, 128, 1024, 1025].map((width) =>
           Object.fromEntries([['__proto__', { own: true }], ...range(width - 1, (index) => [`key${index}`, index])]),
         ),
+      'wide objects in a cycle': () => {
+        const wide = Object.fromEntries([['__proto__', 1], ...range(200, (index) => [`key${index}`, index])]);
+        return Object.assign(wide, { wide });
+      },
       'a repeat after many objects': () => {
         const objects = range(600, (index) => ({ index }));
         return [objects, objects[0], objects[599], {}, objects[300]];
