@@ -2,6 +2,12 @@
 export const USES_BEFORE_COMPILING = 64;
 
 /**
+ * The most keys that get generated calls of their own. V8 makes an object with more a hash table anyway, and Node 20
+ * holds up garbage collection while it optimises a function: for a thousand keys, by most of a second.
+ */
+export const MAX_COMPILED_KEYS = 127;
+
+/**
  * Makes a function of `parameters`, or returns undefined where generating code is disallowed.
  * A key may appear in `body` only through `literal`.
  */

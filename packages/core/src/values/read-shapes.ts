@@ -1,11 +1,8 @@
-import { compile, literal } from './compile.js';
+import { compile, literal, MAX_COMPILED_KEYS } from './compile.js';
 import type { Input, Reader } from './input.js';
 
 const MAX_CACHED_WORDS = 128 * 1024;
 const MAX_CACHED_SHAPES = 4096;
-/** V8 makes an object with more keys a hash table, which it fills fastest while it has no prototype. */
-const MAX_FIELDS = 127;
-
 type ReadFields = (reader: Reader) => object;
 
 /** A list of keys as it was received. */
@@ -13,7 +10,7 @@ export class ReadShape {
   uses = 0;
   /** Reads a whole object. */
   read: ReadFields | undefined = undefined;
-  /** Makes an object with these keys, to be filled afterwards. If `isWide`, it has no prototype yet. */
+  /** Makes an object with these keys, to be filled afterwards. If `isWide`, it has no prototype yet, which is faster. */
   blank: (() => object) | undefined = undefined;
 
   constructor(
@@ -22,7 +19,7 @@ export class ReadShape {
   ) {}
 
   get isWide(): boolean {
-    return this.keys.length > MAX_FIELDS;
+    return this.keys.length > MAX_COMPILED_KEYS;
   }
 
   /** An object literal is allocated in one step, with its final hidden class. */

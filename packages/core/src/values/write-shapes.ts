@@ -1,4 +1,4 @@
-import { compile, literal } from './compile.js';
+import { compile, literal, MAX_COMPILED_KEYS } from './compile.js';
 import type { Writer } from './writer.js';
 
 /** Objects with more or longer keys are most likely dictionaries, whose keys do not come again. */
@@ -35,6 +35,7 @@ export class WrittenShape {
 
   /** Gives each property a load of its own, which V8 can then specialise. */
   compile(): void {
+    if (this.keys.length > MAX_COMPILED_KEYS) return;
     const fields = this.keys.map(literal).map((key) => `writer.field(object, key = ${key}, object[${key}]);`);
     const body = `let key; try { ${fields.join('')} } catch (thrown) { throw writer.locate(thrown, key); }`;
     this.write = compile('writer, object', body);
