@@ -21,6 +21,7 @@ export type {
   ThreadExitReason,
   ThreadHooks,
   ThreadInfo,
+  ThreadModule,
   ThreadStatus,
 } from './api/executor.js';
 export type {
@@ -28,6 +29,7 @@ export type {
   Future,
   StreamTaskName,
   TaskArguments,
+  TaskCall,
   TaskContext,
   TaskInfo,
   TaskInput,
@@ -53,3 +55,19 @@ export {
   ThreadStartError,
   TimeoutError,
 } from './errors.js';
+export { AsyncPoolExecutor, type ClosureOptions } from './executors/async-pool-executor.js';
+export { livePools } from './executors/live-pools.js';
+export { newCachedThreadPool, newFixedThreadPool, newSingleThreadExecutor } from './executors/presets.js';
+export { type SignalShutdownOptions, shutdownOnSignals } from './executors/shutdown-on-signals.js';
+export { type BroadcastOptions, ThreadPoolExecutor, type ThreadPoolOptions } from './executors/thread-pool-executor.js';
+export { type WorkerThreadsOptions, workerThreads } from './threads/worker-threads.js';
+export {
+  type ErrorClass,
+  type ErrorRecord,
+  errorFromRecord,
+  errorToRecord,
+  MAX_VALUE_BYTES,
+  MAX_VALUE_DEPTH,
+  MAX_VALUE_OBJECTS,
+  registerErrorClass,
+} from './values/index.js';

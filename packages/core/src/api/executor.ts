@@ -178,8 +178,11 @@ export interface TaskStart {
 }
 
 export interface TaskEnd {
-  /** `'cancelled'` is an end that the user chose: a cancellation, an eviction or `shutdownNow`. */
-  readonly status: 'fulfilled' | 'failed' | 'cancelled';
+  /**
+   * `'cancelled'` is an end that the user chose: a cancellation, an eviction or `shutdownNow`. A `'refused'` task went
+   * to the policy, which did not run it.
+   */
+  readonly status: 'fulfilled' | 'failed' | 'cancelled' | 'refused';
   readonly error: unknown;
   readonly thread: ThreadInfo | undefined;
   /** Undefined if the task was submitted while no plugin had `afterExecute`. */
@@ -213,8 +216,8 @@ export interface ThreadEnd extends ThreadExit {
 export interface Plugin<State = unknown> {
   /** Needed with `attach`, as the key in `context.attachments`. */
   readonly name?: string;
-  /** A module of `ThreadHooks` to load in each thread: a URL or an absolute path, and a value for its `setUp`. */
-  readonly thread?: { readonly module: URL | string; readonly options?: unknown } | undefined;
+  /** Ignored by `AsyncPoolExecutor`, which has no threads. */
+  readonly thread?: ThreadModule | undefined;
   /** May return a function, which is called when the plugin is detached or the pool has terminated. */
   // biome-ignore lint/suspicious/noConfusingVoidType: most plugins return nothing here
   onAttach?(pool: Executor): void | (() => void);
@@ -240,6 +243,15 @@ export interface Plugin<State = unknown> {
   onShutdown?(pool: Executor): void;
   /** The pool is `'tidying'` until this ends. */
   terminated?(pool: Executor): void | Promise<void>;
+}
+
+export interface ThreadModule {
+  /** A module of `ThreadHooks` to load in each thread: a URL or an absolute path. */
+  readonly module: URL | string;
+  /** Copied to its `setUp`. */
+  readonly options?: unknown;
+  /** True if tasks work without the module, so that a policy may still run them on the caller. */
+  readonly optional?: boolean | undefined;
 }
 
 export interface Rescue {

@@ -35,6 +35,7 @@ export interface TaskInfo {
   readonly name: string;
   readonly priority: number;
   readonly tag: unknown;
+  readonly timeoutMs: number | undefined;
   /** The memory that the copy of its input holds. 0 until the input is copied, and for a closure. */
   readonly inputBytes: number;
 }
@@ -50,6 +51,8 @@ export interface UnstartedTask {
 export interface Future<Result> extends Promise<Result> {
   /** Dequeues or interrupts the task and rejects with `CancellationError`. False if the future has already settled. */
   cancel(): boolean;
+  /** True once it has rejected with an outcome that the user chose, which is never an unhandled rejection. */
+  readonly quiet?: true;
 }
 
 type TaskFunction = (input: never, context: TaskContext) => unknown;
@@ -94,6 +97,13 @@ export type TaskArguments<Task, Options = TaskOptions> =
   undefined extends TaskInput<Task>
     ? [input?: TaskInput<Task>, options?: Options]
     : [input: TaskInput<Task>, options?: Options];
+
+/** One call of a task, for a batch that mixes tasks. */
+export type TaskCall<Tasks> = {
+  [Name in TaskName<Tasks>]: { readonly name: Name } & (undefined extends TaskInput<Tasks[Name]>
+    ? { readonly input?: TaskInput<Tasks[Name]> }
+    : { readonly input: TaskInput<Tasks[Name]> });
+}[TaskName<Tasks>];
 
 /** The work that an `AsyncPoolExecutor` runs. */
 export type Closure<Result> = (context: TaskContext) => Result | PromiseLike<Result>;

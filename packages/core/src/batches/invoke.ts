@@ -1,0 +1,102 @@
+import type { InvokeOptions } from '../api/batch.js';
+import { CancellationError, TimeoutError } from '../errors.js';
+import { checkDuration, invalidOption } from '../options.js';
+import type { Timer } from '../pool/crew.js';
+import type { Pool } from '../pool/pool.js';
+import { cancelAll, Item, type TaskMaker, taskOptionsOf } from './batch.js';
+
+/** The tasks of one `invokeAll` or `invokeAny`. Everything that can throw happens before the first is submitted. */
+class Invocation<Input> {
+  readonly items: Item<Input>[];
+  readonly timeoutMs: number;
+  unsettled: number;
+  private readonly submitAll: () => void;
+  private readonly pool: Pool;
+  private timer: Timer | undefined = undefined;
+
+  constructor(
+    pool: Pool,
+    makeTask: TaskMaker<Input>,
+    inputs: Iterable<Input>,
+    options: InvokeOptions<Input>,
+    settled: (item: Item<Input>) => void,
+  ) {
+    const optionsFor = taskOptionsOf(options, ['timeoutMs']);
+    if (!(Symbol.iterator in Object(inputs))) throw invalidOption('inputs', inputs, 'an iterable');
+    const itemSettled = (item: Item<Input>): void => {
+      if (--this.unsettled === 0) this.timer?.cancel();
+      settled(item);
+    };
+    this.pool = pool;
+    this.timeoutMs = checkDuration('timeoutMs', options.timeoutMs ?? Infinity);
+    this.items = Array.from(inputs, (input) => new Item(input, makeTask(input), itemSettled));
+    this.unsettled = this.items.length;
+    const taskOptions = this.items.map(({ input }) => optionsFor(input));
+    this.submitAll = () => {
+      // One that is no longer pending was given up while an earlier one was being submitted.
+      this.items.forEach(({ task, status }, index) => {
+        if (status === 'pending') pool.admission.submitWhenReady(task, taskOptions[index]);
+      });
+    };
+  }
+
+  start(timedOut: () => void): void {
+    if (this.timeoutMs !== Infinity) {
+      this.timer = this.pool.setTimer(() => {
+        this.pool.crew.collect();
+        if (this.unsettled > 0) timedOut();
+      }, this.timeoutMs);
+    }
+    this.submitAll();
+  }
+}
+
+/** Resolves when every task has ended. At the timeout, those that have not are cancelled. */
+export function invokeAll<Input>(
+  pool: Pool,
+  makeTask: TaskMaker<Input>,
+  inputs: Iterable<Input>,
+  options: InvokeOptions<Input> = {},
+): Promise<PromiseSettledResult<unknown>[]> {
+  return new Promise((resolve) => {
+    const resolveIfDone = (): void => {
+      if (call.unsettled === 0) resolve(call.items.map((item) => item.outcome));
+    };
+    const call = new Invocation(pool, makeTask, inputs, options, resolveIfDone);
+    if (call.items.length === 0) return resolve([]);
+    call.start(() => {
+      const cause = new TimeoutError(`invokeAll did not finish within its timeoutMs of ${call.timeoutMs}`);
+      cancelAll(pool, call.items, new CancellationError(`The task was cancelled: ${cause.message}`, { cause }), true);
+    });
+  });
+}
+
+/** Resolves to the first success and signals the rest. If all fail, rejects with the last failure, as the JDK does. */
+export function invokeAny<Input>(
+  pool: Pool,
+  makeTask: TaskMaker<Input>,
+  inputs: Iterable<Input>,
+  options: InvokeOptions<Input> = {},
+): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    let decided = false;
+    const decide = (delivered: Item<Input> | undefined, force: boolean): void => {
+      decided = true;
+      for (const item of call.items) if (item !== delivered) item.reportIfFailed();
+      if (call.unsettled > 0)
+        cancelAll(pool, call.items, new CancellationError('invokeAny no longer needs the task'), force);
+    };
+    const call = new Invocation(pool, makeTask, inputs, options, (item) => {
+      if (decided) item.reportIfFailed();
+      else if (item.status === 'fulfilled' || call.unsettled === 0) {
+        (item.status === 'fulfilled' ? resolve : reject)(item.value);
+        decide(item, false);
+      }
+    });
+    if (call.items.length === 0) throw new RangeError('invokeAny needs at least one task');
+    call.start(() => {
+      reject(new TimeoutError(`No task of invokeAny succeeded within its timeoutMs of ${call.timeoutMs}`));
+      decide(undefined, true);
+    });
+  });
+}

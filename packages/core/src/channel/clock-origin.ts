@@ -1,0 +1,15 @@
+import { performance } from 'node:perf_hooks';
+
+/**
+ * What `process.hrtime` read, in milliseconds, when this thread's `performance.now()` was 0. Every thread and process
+ * on a machine shares `hrtime`, so two such origins give the exact shift between two clocks.
+ */
+export function hrtimeAtClockZero(): number {
+  let origin = Infinity;
+  // A pause between the two readings only adds, so the least of a few is the truest.
+  for (let attempt = 0; attempt < 5; attempt++) {
+    const now = performance.now();
+    origin = Math.min(origin, Number(process.hrtime.bigint()) / 1e6 - now);
+  }
+  return origin;
+}

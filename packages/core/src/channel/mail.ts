@@ -1,0 +1,92 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { RecycleLimits } from '../api/thread-factory.js';
+import type { Parcel } from '../values/index.js';
+
+// The messages between an owner and a thread.
+
+/** What a thread needs to know to run a published task. */
+export interface Ticket {
+  position: number;
+  header: number;
+  timeoutMs: number;
+  startBy: number;
+}
+
+/** What travels with an input beyond its slot's fields. `name` is there once the table of names is full. */
+export type Envelope = [
+  input: unknown,
+  attachments: Record<string, unknown> | undefined,
+  streamAhead: number | undefined,
+  name: string | undefined,
+];
+
+/** Work that a thread does between tasks. If a `required` one fails, the thread must not go on. */
+export type Chore = { readonly id: number; readonly required: boolean } & (
+  | { readonly kind: 'broadcast'; readonly name: string; readonly input: Parcel }
+  | { readonly kind: 'install'; readonly module: string; readonly options: Parcel }
+  | { readonly kind: 'uninstall'; readonly installId: number }
+);
+
+export interface StartMail {
+  readonly id: number;
+  readonly name: string;
+  readonly tasks: string;
+  /** What `process.hrtime` reads, in milliseconds, when the owner's `performance.now()` is 0. */
+  readonly clockOrigin: number;
+  readonly recycle: RecycleLimits | undefined;
+  readonly names: readonly string[];
+  /** Plugins to install before the task module loads, and broadcasts to replay after. */
+  readonly installs: readonly Chore[];
+  readonly replays: readonly Chore[];
+  /** With this, all later mail goes through `port`. */
+  readonly shared:
+    | { readonly window: SharedArrayBuffer; readonly desk: SharedArrayBuffer; readonly port: MessagePort }
+    | undefined;
+}
+
+export type OwnerMail =
+  | { readonly type: 'name'; readonly name: string }
+  | { readonly type: 'chore'; readonly chore: Chore }
+  /** The answer to `WANTS_INPUT`. */
+  | { readonly type: 'input'; readonly input: Parcel }
+  /** For a thread without shared memory: a task that the owner has claimed for it. */
+  | { readonly type: 'task'; readonly ticket: Ticket; readonly input: Parcel }
+  | { readonly type: 'interrupt'; readonly position: number; readonly timedOut: boolean; readonly message: string }
+  /** A stream's consumer has taken this many more values. */
+  | { readonly type: 'credit'; readonly position: number; readonly count: number }
+  | { readonly type: 'retire' };
+
+export type ThreadMail =
+  | { readonly type: 'ready' }
+  | { readonly type: 'choreDone'; readonly id: number; readonly succeeded: boolean; readonly value: Parcel }
+  /** A record's value, for `VALUE_IN_MAIL`. */
+  | { readonly type: 'value'; readonly value: Parcel }
+  /** A whole record, from a thread without shared memory. */
+  | {
+      readonly type: 'record';
+      readonly kind: number;
+      readonly startedAt: number;
+      readonly endedAt: number;
+      readonly value: Parcel | undefined;
+    }
+  | {
+      readonly type: 'output';
+      readonly stream: 'stdout' | 'stderr';
+      readonly chunk: string | Uint8Array;
+      readonly encoding: BufferEncoding;
+    }
+  /** A hook failed, and the thread goes on. */
+  | {
+      readonly type: 'hookFailed';
+      readonly hook: string;
+      readonly taskName: string | undefined;
+      readonly error: Parcel;
+    }
+  | { readonly type: 'wornOut' }
+  /** `running` is false if no task has begun and not been reported, so that one sent meanwhile can go elsewhere. */
+  | {
+      readonly type: 'dying';
+      readonly running: boolean;
+      readonly error: Parcel | undefined;
+      readonly advice: string | undefined;
+    };

@@ -1,0 +1,35 @@
+// Imported, not global, so that a test's fake timers do not stop the pool.
+import { performance } from 'node:perf_hooks';
+import { clearTimeout, setTimeout } from 'node:timers';
+import type { Clock, Timer } from './pool/crew.js';
+
+/** Node fires a longer timeout at once. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** Never fires early, which Node's timers can: they count from the event loop's cached, rounded time. */
+class SystemTimer implements Timer {
+  private handle: NodeJS.Timeout;
+
+  constructor(callback: () => void, delayMs: number, keepsProcessAlive: boolean) {
+    const dueAt = performance.now() + delayMs;
+    const arm = (remainingMs: number): NodeJS.Timeout => {
+      const handle = setTimeout(fire, Math.min(Math.max(1, Math.ceil(remainingMs)), LONGEST_TIMEOUT_MS));
+      return keepsProcessAlive ? handle : handle.unref();
+    };
+    const fire = (): void => {
+      const remainingMs = dueAt - performance.now();
+      if (remainingMs > 0) this.handle = arm(remainingMs);
+      else callback();
+    };
+    this.handle = arm(delayMs);
+  }
+
+  cancel(): void {
+    clearTimeout(this.handle);
+  }
+}
+
+export const systemClock: Clock = {
+  now: () => performance.now(),
+  setTimer: (callback, delayMs, keepsProcessAlive) => new SystemTimer(callback, delayMs, keepsProcessAlive),
+};

@@ -1,0 +1,91 @@
+import { writeSync } from 'node:fs';
+import type { Executor, GracefulShutdownOptions, ShutdownReport } from '../api/executor.js';
+import { systemClock } from '../clock.js';
+import { checkDuration, checkKeys, checkMethods, invalidOption } from '../options.js';
+import { checkGracefulOptions } from './base-executor.js';
+
+export interface SignalShutdownOptions extends Omit<GracefulShutdownOptions, 'signal'> {
+  /**
+   * If nothing else listens for the signal, and the process is still alive this long after the pools have stopped, the
+   * signal ends it as it would have. Default 1,000.
+   */
+  exitDelayMs?: number | undefined;
+}
+
+const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
+
+/** With several calls in one process, the last to finish ends it. */
+const ownListeners = new WeakSet<object>();
+let stoppingCalls = 0;
+
+function countByName(tasks: readonly { readonly name: string }[]): string {
+  const counts = new Map<string, number>();
+  for (const { name } of tasks) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return [...counts].map(([name, count]) => `${count} x "${name}"`).join(', ');
+}
+
+function describe({ name }: Executor, { terminated, unstarted, interrupted, stuck }: ShutdownReport): string {
+  const threads = stuck
+    .map((thread) => `${thread.name}${thread.task ? ` in task "${thread.task.name}"` : ''}`)
+    .join(', ');
+  const lines = [
+    unstarted.length > 0 && `dropped ${unstarted.length} unstarted: ${countByName(unstarted)}`,
+    interrupted.length > 0 && `interrupted ${interrupted.length} running: ${countByName(interrupted)}`,
+    !terminated && `did not terminate: ${threads ? `stuck: ${threads}` : 'a plugin or policy has not finished'}`,
+  ];
+  return lines.map((line) => (line ? `Pool "${name}" ${line}\n` : '')).join('');
+}
+
+/** Not `process.exit`, which waits for a thread that is inside a native call. */
+function die(signal: NodeJS.Signals): void {
+  process.removeAllListeners(signal);
+  process.kill(process.pid, signal);
+}
+
+/**
+ * On SIGTERM or SIGINT, shuts the pools down gracefully and says on stderr what was dropped or interrupted. A second
+ * signal ends the process. Returns a function that undoes the call.
+ */
+export function shutdownOnSignals(
+  pools: Executor | Iterable<Executor>,
+  options: SignalShutdownOptions = {},
+): () => void {
+  if (typeof pools !== 'object' || pools === null) throw invalidOption('pools', pools, 'a pool or an array of pools');
+  const executors = Symbol.iterator in pools ? [...pools] : [pools];
+  for (const pool of executors) checkMethods('Each of pools', pool, 'a pool', ['shutdownGracefully']);
+  checkKeys(options, ['timeoutMs', 'forceTimeoutMs', 'exitDelayMs']);
+  const { exitDelayMs = 1000, ...graceful } = options;
+  checkDuration('exitDelayMs', exitDelayMs);
+  checkGracefulOptions(graceful);
+  let stopping = false;
+
+  async function onSignal(signal: NodeJS.Signals): Promise<void> {
+    if (stopping) {
+      for (const pool of executors) {
+        const { activeCount, queueSize } = pool.stats();
+        // Written synchronously, since the process ends on the next line.
+        if (activeCount > 0)
+          writeSync(
+            2,
+            `Pool "${pool.name}" was ended by a second signal: ${activeCount} running, ${queueSize} unstarted\n`,
+          );
+      }
+      die(signal);
+      return;
+    }
+    stopping = true;
+    stoppingCalls++;
+    const listensAlone = process.listeners(signal).every((listener) => ownListeners.has(listener));
+    await Promise.all(
+      executors.map(async (pool) => process.stderr.write(describe(pool, await pool.shutdownGracefully(graceful)))),
+    );
+    if (--stoppingCalls === 0 && listensAlone) systemClock.setTimer(() => die(signal), exitDelayMs, false);
+  }
+
+  // First in line, so that it still sees an application's `once` listener.
+  for (const signal of SIGNALS) process.prependListener(signal, onSignal);
+  ownListeners.add(onSignal);
+  return () => {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  };
+}

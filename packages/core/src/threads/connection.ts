@@ -1,0 +1,112 @@
+import { AsyncResource } from 'node:async_hooks';
+import {
+  MessageChannel,
+  type MessagePort,
+  type Transferable as Movable,
+  receiveMessageOnPort,
+} from 'node:worker_threads';
+import type { Thread, ThreadExit, ThreadFactory } from '../api/thread-factory.js';
+import { DESK_BYTES, MAIL_COUNT } from '../channel/layout.js';
+import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
+import { RecordReader } from '../channel/record-reader.js';
+import type { Transferable } from '../values/index.js';
+import { threadSource } from './source.js';
+
+export interface ConnectionListener {
+  receive(mail: Exclude<ThreadMail, { type: 'output' }>): void;
+  exited(exit: ThreadExit): void;
+}
+
+/** A thread outlives the request that happened to start it, and must not keep that request's async context. */
+const neutralScope = new AsyncResource('ThreadwrightThread');
+
+const open = new Set<Connection>();
+
+function flushOutput(): void {
+  for (const connection of open) connection.drain(true);
+}
+
+/**
+ * The owner's line to one thread. Node keeps it alive for as long as the thread lives, so it holds its listener, and
+ * with it the pool, only weakly.
+ */
+export class Connection {
+  readonly thread: Thread;
+  /** Both are there if the thread shares memory. */
+  readonly desk: Int32Array<SharedArrayBuffer> | undefined = undefined;
+  readonly records: RecordReader | undefined = undefined;
+  private readonly listener: WeakRef<ConnectionListener>;
+  private readonly siblings: Set<Connection>;
+  private port: MessagePort | undefined = undefined;
+  private mailCount = 0;
+
+  /** Throws what the factory throws. The connection is in `siblings` until the thread exits. */
+  constructor(factory: ThreadFactory, name: string, listener: WeakRef<ConnectionListener>, siblings: Set<Connection>) {
+    this.listener = listener;
+    this.siblings = siblings;
+    this.thread = neutralScope.runInAsyncScope(() =>
+      factory.newThread({
+        name,
+        source: threadSource,
+        onMessage: (mail) => this.receive(mail as ThreadMail),
+        // A factory may call this from inside a call of the pool's.
+        onExit: (exit) => queueMicrotask(() => this.exited(exit)),
+      }),
+    );
+    if (this.thread.sharesMemory) {
+      this.desk = new Int32Array(new SharedArrayBuffer(DESK_BYTES));
+      this.records = new RecordReader(this.desk.buffer);
+    }
+    siblings.add(this);
+    if (open.add(this).size === 1) process.on('exit', flushOutput);
+  }
+
+  start(mail: Omit<StartMail, 'shared'>, window: SharedArrayBuffer): void {
+    if (this.desk === undefined) {
+      this.thread.send({ ...mail, shared: undefined });
+      return;
+    }
+    const { port1, port2 } = neutralScope.runInAsyncScope(() => new MessageChannel());
+    this.port = port1;
+    port1.on('message', (received: ThreadMail) => this.receive(received)).unref();
+    this.thread.send({ ...mail, shared: { window, desk: this.desk.buffer, port: port2 } }, [port2]);
+  }
+
+  send(mail: OwnerMail, transfer?: readonly Transferable[]): void {
+    if (this.port === undefined) {
+      this.thread.send(mail, transfer as Movable[] | undefined);
+      return;
+    }
+    this.port.postMessage(mail, transfer as Movable[] | undefined);
+    this.mailCount = (this.mailCount + 1) | 0;
+    // Rule 6: counted after it is posted, so that a thread that sees the count finds the message.
+    Atomics.store(this.desk!, MAIL_COUNT, this.mailCount);
+  }
+
+  /** Delivers the oldest message that the event loop has not yet. False if there is none. */
+  receiveOne(outputOnly = false): boolean {
+    const mail = this.port && (receiveMessageOnPort(this.port)?.message as ThreadMail | undefined);
+    if (mail !== undefined && (!outputOnly || mail.type === 'output')) this.receive(mail);
+    return mail !== undefined;
+  }
+
+  drain(outputOnly = false): void {
+    // A thread that prints in a loop would otherwise keep the process from exiting.
+    const deadline = outputOnly ? Date.now() + 1000 : Infinity;
+    while (this.receiveOne(outputOnly) && Date.now() < deadline);
+  }
+
+  private receive(mail: ThreadMail): void {
+    if (mail.type === 'output') process[mail.stream].write(mail.chunk, mail.encoding);
+    else this.listener.deref()?.receive(mail);
+  }
+
+  private exited(exit: ThreadExit): void {
+    if (!this.siblings.delete(this)) return;
+    open.delete(this);
+    if (open.size === 0) process.off('exit', flushOutput);
+    this.drain();
+    this.listener.deref()?.exited(exit);
+    this.port?.close();
+  }
+}

@@ -1,0 +1,215 @@
+import type { ThreadExit } from '../api/thread-factory.js';
+import { Claimer } from '../channel/claimer.js';
+import {
+  AFTER_MAIL,
+  BY_MESSAGE,
+  CLAIMED_AT,
+  EXPIRED,
+  hasValue,
+  KIND_MASK,
+  RETURNED,
+  STARTED,
+  THREW,
+  VALUE_IN_MAIL,
+  WANTS_INPUT,
+  YIELDED,
+} from '../channel/layout.js';
+import type { ThreadMail } from '../channel/mail.js';
+import type { RecordReader } from '../channel/record-reader.js';
+import type { Timer } from '../pool/crew.js';
+import type { Pool } from '../pool/pool.js';
+import type { Worker } from '../pool/worker.js';
+import { locateUncopyable } from '../uncopyable.js';
+import { type Parcel, pack, type Transferable, unpack } from '../values/index.js';
+import { Connection, type ConnectionListener } from './connection.js';
+import type { ThreadCrew } from './thread-crew.js';
+import type { ThreadTask } from './thread-task.js';
+
+type Dying = Extract<ThreadMail, { type: 'dying' }>;
+
+/** The owner's side of one thread: turns its records, mail and exit into events of the pool. */
+export class Member implements ConnectionListener {
+  readonly worker: Worker;
+  readonly id: number;
+  readonly connection: Connection;
+  /** Undefined if the thread shares no memory. */
+  readonly records: RecordReader | undefined;
+  /** The ids of the chores that it has been given and has not finished. */
+  readonly chores = new Set<number>();
+  /** Keeps the process, and the pool, alive while it leaves. */
+  hold: Timer | undefined = undefined;
+  private readonly crew: ThreadCrew;
+  private readonly pool: Pool;
+  /** Values that came by mail, oldest first, whose records have not yet been read. */
+  private readonly mailedValues: Parcel[] = [];
+  private dying: Dying | undefined = undefined;
+  /** The task whose input has been moved to the thread, and so cannot go to another. */
+  private spentTask: ThreadTask | undefined = undefined;
+  /** For a thread without shared memory: the owner claims for it, and it has one task at a time. */
+  private proxy: Claimer | undefined = undefined;
+  private sentTask: ThreadTask | undefined = undefined;
+  private readonly times: Float64Array;
+
+  constructor(crew: ThreadCrew, worker: Worker) {
+    this.crew = crew;
+    this.pool = crew.pool;
+    this.worker = worker;
+    this.id = worker.info.id;
+    this.connection = new Connection(crew.factory, worker.info.name, new WeakRef(this), crew.connections);
+    this.records = this.connection.records;
+    const { desk, thread } = this.connection;
+    this.times = desk === undefined ? new Float64Array(CLAIMED_AT + 1) : new Float64Array(desk.buffer);
+    worker.info.threadId = thread.threadId;
+    worker.info.pid = thread.pid;
+  }
+
+  /** Whether it would take a task that is published now. */
+  get isAvailable(): boolean {
+    const { worker } = this;
+    return (
+      worker.phase === 'ready' && worker.exitReason === undefined && this.chores.size === 0 && this.dying === undefined
+    );
+  }
+
+  get claimedAt(): number {
+    return this.times[CLAIMED_AT]!;
+  }
+
+  /** Handles the first unread record. True if another is known to follow. */
+  readRecord(): boolean {
+    const records = this.records!;
+    const flags = records.kind;
+    if ((flags & AFTER_MAIL) !== 0) this.readMail((flags & VALUE_IN_MAIL) !== 0);
+    const { startedAt, endedAt } = records;
+    const task = this.crew.window.find(this.id, records.position);
+    let kind = flags & KIND_MASK;
+    let value: unknown;
+    try {
+      if ((flags & VALUE_IN_MAIL) !== 0) value = unpack(this.mailedValues.shift()!);
+      else if (hasValue(kind)) value = records.value();
+    } catch (error) {
+      value = error;
+      kind = this.unreadable(task, kind, error);
+    }
+    const more = records.advance();
+    this.handle(task, kind, value, startedAt, endedAt);
+    return more;
+  }
+
+  /** For a thread without shared memory: sends it the first open task, if it is free. */
+  claimOnItsBehalf(): void {
+    if (this.sentTask !== undefined) return;
+    const { window, inputs } = this.crew;
+    this.proxy ??= new Claimer(window.words.buffer, this.id);
+    do {
+      if (!this.proxy.peek()) return;
+    } while (!this.proxy.claim());
+    const { position, header, timeoutMs, startBy } = this.proxy;
+    const task = window.find(this.id, position);
+    const input = inputs.parcelOf(task);
+    const now = this.pool.clock.now();
+    this.sentTask = task;
+    this.times[CLAIMED_AT] = now;
+    try {
+      this.connection.send(
+        { type: 'task', ticket: { position, header: header & ~BY_MESSAGE, timeoutMs, startBy }, input },
+        this.movable(task, input, true),
+      );
+    } catch (error) {
+      queueMicrotask(() => this.handleSent(THREW, locateUncopyable(error, 'input', task.name), now, now));
+    }
+  }
+
+  receive(mail: Exclude<ThreadMail, { type: 'output' }>): void {
+    const { crew, pool, worker } = this;
+    switch (mail.type) {
+      case 'value':
+        this.mailedValues.push(mail.value);
+        return;
+      case 'record':
+        this.handleSent(mail.kind, mail.value && unpack(mail.value), mail.startedAt, mail.endedAt);
+        return;
+      case 'hookFailed':
+        pool.reportError(unpack(mail.error), {
+          hook: mail.hook,
+          taskName: mail.taskName,
+          threadName: worker.info.name,
+        });
+        return;
+      case 'ready':
+        pool.roster.threadReady(worker);
+        break;
+      case 'choreDone':
+        crew.chores.done(this, mail.id, mail.succeeded, unpack(mail.value));
+        break;
+      case 'wornOut':
+        pool.roster.threadWornOut(worker);
+        break;
+      case 'dying':
+        this.dying = mail;
+        break;
+    }
+    crew.dispatcher.recount();
+  }
+
+  exited(exit: ThreadExit): void {
+    const { dying } = this;
+    const cause = dying?.error === undefined ? exit : { ...exit, error: unpack(dying.error), advice: dying.advice };
+    this.crew.exited(this, cause, (task) => dying?.running === false && task !== this.spentTask);
+  }
+
+  /** Mail that was posted before a record comes first: output shows before the result, and `ready` before both. */
+  private readMail(untilValue: boolean): void {
+    if (untilValue) while (this.mailedValues.length === 0 && this.connection.receiveOne());
+    else this.connection.drain();
+  }
+
+  private handle(task: ThreadTask, kind: number, value: unknown, startedAt: number, endedAt: number): void {
+    const { crew, pool } = this;
+    if (kind === RETURNED || kind === THREW) {
+      crew.window.remove(task);
+      crew.lastTaskMs = endedAt - startedAt;
+      pool.taskFinished(task, this.worker, kind === RETURNED, value, startedAt, endedAt);
+    } else if (kind === YIELDED) task.extras!.stream!.push(value);
+    else if (kind === WANTS_INPUT) this.mailInput(task);
+    else if (kind === STARTED) pool.hooks.started(task, this.worker, startedAt);
+    else if (kind === EXPIRED) {
+      crew.window.remove(task);
+      pool.taskExpired(task);
+    }
+  }
+
+  private handleSent(kind: number, value: unknown, startedAt: number, endedAt: number): void {
+    const task = this.sentTask;
+    if (task === undefined || this.worker.killed) return;
+    if (kind !== YIELDED && kind !== STARTED) this.sentTask = undefined;
+    this.handle(task, kind, value, startedAt, endedAt);
+    this.crew.changed();
+  }
+
+  /** Decoding fails only if memory runs out. Returns the kind to treat the record as. */
+  private unreadable(task: ThreadTask, kind: number, error: unknown): number {
+    if (kind !== YIELDED) return THREW;
+    this.pool.outcomes.abort(task, 'failed', error, false);
+    return STARTED;
+  }
+
+  private mailInput(task: ThreadTask): void {
+    const input = this.crew.inputs.parcelOf(task);
+    this.times[CLAIMED_AT] = this.pool.clock.now();
+    try {
+      this.connection.send({ type: 'input', input }, this.movable(task, input, this.pool.hooks.rescues));
+    } catch (error) {
+      // The thread waits for some input, and will see the interrupt before it would use it.
+      this.pool.outcomes.abort(task, 'failed', locateUncopyable(error, 'input', task.name), false);
+      this.connection.send({ type: 'input', input: pack([]) });
+    }
+  }
+
+  /** The transfer list for an input. With `keep`, only what cannot be copied, so that the input can be read again. */
+  private movable(task: ThreadTask, { transfer }: Parcel, keep: boolean): Transferable[] | undefined {
+    const movable = keep ? transfer?.filter((item) => !(item instanceof ArrayBuffer)) : transfer;
+    this.spentTask = movable?.length ? task : undefined;
+    return movable;
+  }
+}

@@ -1,0 +1,49 @@
+import { type ResourceLimits, type SHARE_ENV, Worker } from 'node:worker_threads';
+import type { RecycleLimits, Thread, ThreadFactory, ThreadRequest } from '../api/thread-factory.js';
+import { checkKeys } from '../options.js';
+
+export interface WorkerThreadsOptions {
+  /** These four go to Node's `Worker` as they are. */
+  resourceLimits?: ResourceLimits | undefined;
+  env?: NodeJS.Dict<string> | typeof SHARE_ENV | undefined;
+  execArgv?: string[] | undefined;
+  workerData?: unknown;
+  /** True lets the process exit while tasks are queued or running. */
+  daemon?: boolean | undefined;
+  recycle?: RecycleLimits | undefined;
+}
+
+/** Valid both as a script and as a module, since a thread inherits `--input-type`. */
+function bootstrap(source: string): string {
+  return `(({ parentPort }) => (${source})({
+  send: (message, transfer) => parentPort.postMessage(message, transfer),
+  listen: (listener) => parentPort.once('message', listener),
+  exit: process.exit.bind(process),
+}))(process.getBuiltinModule('node:worker_threads'));`;
+}
+
+/** The default thread factory. */
+export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory {
+  checkKeys(options, ['resourceLimits', 'env', 'execArgv', 'workerData', 'daemon', 'recycle']);
+  const { daemon, recycle, ...workerOptions } = options;
+  return {
+    daemon,
+    recycle,
+    newThread(request: ThreadRequest): Thread {
+      const worker = new Worker(bootstrap(request.source), { ...workerOptions, eval: true, name: request.name });
+      let cause: { error: unknown } | undefined;
+      worker.on('error', (error) => {
+        cause ??= { error };
+      });
+      worker.on('exit', (code) => request.onExit({ code, ...cause }));
+      worker.unref();
+      // After the first message the pool talks through a port of its own, which leaves `parentPort` to the user.
+      return {
+        sharesMemory: true,
+        threadId: worker.threadId,
+        send: (message, transfer) => worker.postMessage(message, transfer),
+        terminate: () => void worker.terminate(),
+      };
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import type { OwnerMail, ThreadMail, Ticket } from '../channel/mail.js';
+import type { Transferable } from '../values/index.js';
+
+/** A thread's line to its owner, with shared memory or without. */
+export interface Link {
+  /** The task found by `peek`. */
+  readonly ticket: Ticket;
+  /** Finds the next task without taking it. */
+  peek(): boolean;
+  /** Takes that task. False if it has gone. */
+  claim(now: number): boolean;
+  /** The claimed task's input, if its header lacks `BY_MESSAGE`. */
+  input(): unknown;
+  /** Spins until there may be a task or mail. False if it gave up. */
+  spin(): boolean;
+  /** Spins until there is mail, and delivers it, or gives up. */
+  spinForMail(): void;
+  /** Calls `wake` when there may be a task. Mail does not call it. */
+  sleep(wake: () => void): void;
+  /** Call this on waking, for whatever reason. */
+  awake(): void;
+  /** False while the owner has yet to read too many records. */
+  hasRoom(): boolean;
+  /** Reports on the claimed task. Throws, and reports nothing, if a returned or yielded value cannot be copied. */
+  report(kind: number, startedAt: number, endedAt: number, value?: unknown, transfer?: readonly Transferable[]): void;
+  /** Delivers waiting mail now. */
+  poll(): void;
+  send(mail: ThreadMail, transfer?: readonly Transferable[]): void;
+}
+
+export type MailListener = (mail: OwnerMail) => void;

@@ -1,0 +1,228 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import {
+  ANNOUNCE,
+  BY_MESSAGE,
+  ENVELOPED,
+  EXPIRED,
+  RETURNED,
+  STARTED,
+  THREW,
+  WANTS_INPUT,
+  YIELDED,
+} from '../channel/layout.js';
+import type { Envelope, OwnerMail } from '../channel/mail.js';
+import { Context, type ContextHost, isThenable } from '../context.js';
+import { CancellationError, TimeoutError } from '../errors.js';
+import { locateUncopyable } from '../uncopyable.js';
+import { type Parcel, unpack } from '../values/index.js';
+import type { Link } from './link.js';
+import type { Pacer } from './pacer.js';
+import type { NamedTask, TaskTable } from './task-table.js';
+import type { ThreadPlugins } from './thread-plugins.js';
+
+export interface RunnerParts {
+  readonly threadName: string;
+  readonly link: Link;
+  readonly pacer: Pacer;
+  readonly table: TaskTable;
+  readonly plugins: ThreadPlugins;
+  /** Called just before each outcome is reported. */
+  readonly beforeOutcome: (() => void) | undefined;
+}
+
+/** Runs one claimed task at a time, and reports its outcome exactly once. */
+export class Runner implements ContextHost {
+  /** Set from the moment that a task may have had an effect until its outcome is reported. */
+  context: Context | undefined = undefined;
+  /** A dying thread reports no more outcomes: the task that it was running has failed. */
+  dying = false;
+  private readonly parts: RunnerParts;
+  private readonly link: Link;
+  private readonly pacer: Pacer;
+  private taskName = '';
+  private startedAt = 0;
+  /** An interrupt that found no task running. Its task has either ended, or been claimed and not yet begun. */
+  private earlyInterrupt: { readonly position: number; readonly reason: Error } | undefined = undefined;
+  private mailedInput: Parcel | undefined = undefined;
+  private credit = 0;
+
+  constructor(parts: RunnerParts) {
+    this.parts = parts;
+    this.link = parts.link;
+    this.pacer = parts.pacer;
+  }
+
+  now(): number {
+    return this.pacer.now();
+  }
+
+  poll(): void {
+    this.link.poll();
+  }
+
+  receive(mail: Extract<OwnerMail, { type: 'input' | 'interrupt' | 'credit' }>): void {
+    if (mail.type === 'input') this.mailedInput = mail.input;
+    else if (mail.position !== this.link.ticket.position) return;
+    else if (mail.type === 'credit') this.credit += mail.count;
+    else {
+      const reason = mail.timedOut ? new TimeoutError(mail.message) : new CancellationError(mail.message);
+      if (this.context !== undefined) this.context.interrupt(reason);
+      else this.earlyInterrupt = { position: mail.position, reason };
+    }
+  }
+
+  /** Returns a promise, which never rejects, if the task outlasts the call. */
+  run(task: NamedTask, now: number): Promise<void> | undefined {
+    const { link } = this;
+    this.startedAt = now;
+    if ((link.ticket.header & BY_MESSAGE) !== 0) return this.runWhenMailed(task);
+    return this.begin(task, undefined);
+  }
+
+  private async runWhenMailed(task: NamedTask): Promise<void> {
+    const { link, pacer } = this;
+    link.report(WANTS_INPUT, this.startedAt, this.startedAt);
+    while (this.mailedInput === undefined) await pacer.waitForMail();
+    const parcel = this.mailedInput;
+    this.mailedInput = undefined;
+    this.startedAt = pacer.now();
+    await this.begin(task, parcel);
+  }
+
+  private begin(numbered: NamedTask, parcel: Parcel | undefined): Promise<void> | undefined {
+    const { link, startedAt } = this;
+    const { header, timeoutMs, startBy } = link.ticket;
+    let task = numbered;
+    let result: unknown;
+    this.taskName = task.name;
+    try {
+      let input = parcel === undefined ? link.input() : unpack(parcel);
+      if (startedAt > startBy) {
+        link.report(EXPIRED, startedAt, startedAt);
+        return undefined;
+      }
+      let attachments: Envelope[1];
+      let streamAhead: Envelope[2];
+      if ((header & ENVELOPED) !== 0) {
+        let name: Envelope[3];
+        [input, attachments, streamAhead, name] = input as Envelope;
+        if (name !== undefined) task = this.parts.table.byName(name);
+        this.taskName = task.name;
+      }
+      const context = new Context(
+        this.parts.threadName,
+        this,
+        attachments,
+        timeoutMs === Infinity ? undefined : startedAt + timeoutMs,
+      );
+      this.context = context;
+      if (this.earlyInterrupt !== undefined) this.throwEarlyInterrupt();
+      if ((header & ANNOUNCE) !== 0) link.report(STARTED, startedAt, startedAt);
+      result =
+        streamAhead === undefined && this.parts.plugins.arounds.length === 0
+          ? task.run(input, context)
+          : this.runWrapped(task, input, context, streamAhead);
+      if (isThenable(result)) {
+        task.isAsync = true;
+        return Promise.resolve(result).then(this.succeed, this.fail);
+      }
+    } catch (error) {
+      this.fail(error);
+      return undefined;
+    }
+    this.succeed(result);
+    return undefined;
+  }
+
+  private throwEarlyInterrupt(): void {
+    const { position, reason } = this.earlyInterrupt!;
+    this.earlyInterrupt = undefined;
+    if (position === this.link.ticket.position) throw reason;
+  }
+
+  private runWrapped(task: NamedTask, input: unknown, context: Context, streamAhead: number | undefined): unknown {
+    const body =
+      streamAhead === undefined
+        ? () => task.run(input, context)
+        : () => this.stream(task.run(input, context), context, streamAhead);
+    return this.parts.plugins.wrap({ name: task.name, context }, body);
+  }
+
+  /** Leaving either loop, by a throw too, runs the generator's `finally`. */
+  private async stream(source: unknown, context: Context, ahead: number): Promise<void> {
+    const values = (await source) as Partial<AsyncIterable<unknown> & Iterable<unknown>> | null;
+    this.credit = ahead;
+    if (typeof values === 'object' && values?.[Symbol.asyncIterator] !== undefined) {
+      for await (const value of values as AsyncIterable<unknown>)
+        if (!this.emit(value, context)) await this.pause(context);
+    } else if (typeof values === 'object' && values?.[Symbol.iterator] !== undefined) {
+      for (const value of values as Iterable<unknown>) {
+        if (!this.emit(isThenable(value) ? await value : value, context)) await this.pause(context);
+      }
+    } else
+      throw new TypeError(
+        `stream() needs a generator, but task "${this.taskName}" returned something that is not iterable`,
+      );
+  }
+
+  /** False if the generator must pause before its next value. */
+  private emit(value: unknown, context: Context): boolean {
+    const now = this.pacer.now();
+    this.reportValue(YIELDED, value, now);
+    context.throwIfInterrupted();
+    return --this.credit > 0 && this.link.hasRoom() && !this.pacer.isTurnOver(now);
+  }
+
+  private async pause(context: Context): Promise<void> {
+    if (this.pacer.isTurnOver(this.pacer.now())) await this.pacer.nextTurn();
+    while (!context.isInterrupted() && (this.credit <= 0 || !this.link.hasRoom())) {
+      await (this.credit <= 0 ? this.pacer.waitForMail() : sleep(1));
+    }
+    context.throwIfInterrupted();
+  }
+
+  private reportValue(kind: number, value: unknown, now: number): void {
+    const context = this.context!;
+    const transfer = context.transferList;
+    context.transferList = undefined;
+    try {
+      this.link.report(kind, this.startedAt, now, value, transfer);
+    } catch (error) {
+      throw locateUncopyable(error, 'result', this.taskName);
+    }
+  }
+
+  private readonly succeed = (value: unknown): void => {
+    if (this.dying) return;
+    this.parts.beforeOutcome?.();
+    try {
+      this.reportValue(RETURNED, value, this.pacer.now());
+    } catch (error) {
+      this.reportThrown(error);
+    }
+    this.context = undefined;
+  };
+
+  private readonly fail = (error: unknown): void => {
+    if (this.dying) return;
+    this.parts.beforeOutcome?.();
+    this.reportThrown(error);
+    this.context = undefined;
+  };
+
+  private reportThrown(error: unknown): void {
+    const endedAt = this.pacer.now();
+    try {
+      this.link.report(THREW, this.startedAt, endedAt, error);
+    } catch (unsendable) {
+      // The error holds something that this kind of thread cannot send, such as shared memory.
+      this.link.report(
+        THREW,
+        this.startedAt,
+        endedAt,
+        new Error(`Task "${this.taskName}" threw ${inspect(error)}`, { cause: unsendable }),
+      );
+    }
+  }
+}

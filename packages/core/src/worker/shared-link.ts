@@ -1,0 +1,171 @@
+import { type MessagePort, type Transferable as Movable, receiveMessageOnPort } from 'node:worker_threads';
+import { Claimer } from '../channel/claimer.js';
+import {
+  AFTER_MAIL,
+  ASLEEP,
+  AWAKE,
+  BELL,
+  CLAIMED_AT,
+  distance,
+  HEAD,
+  hasValue,
+  MAIL_COUNT,
+  RECORD_COUNT,
+  SLEEP_COUNT,
+  SLEEP_STATE,
+  TAIL,
+  THREW,
+  VALUE_IN_MAIL,
+  WANTS_INPUT,
+  YIELDED,
+} from '../channel/layout.js';
+import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
+import { RecordWriter } from '../channel/record-writer.js';
+import { Spinner } from '../channel/spinner.js';
+import { decode, encode, encodeThrown, Memory, type Transferable, takeOwnership } from '../values/index.js';
+import type { Link, MailListener } from './link.js';
+
+const SPIN_MS = 0.05;
+
+/** The fast path: claims tasks from the window, and writes records to the desk. */
+export class SharedLink implements Link {
+  readonly ticket: Claimer;
+  private readonly window: Int32Array<SharedArrayBuffer>;
+  private readonly inputs: Memory;
+  private readonly desk: Int32Array<SharedArrayBuffer>;
+  private readonly deskDoubles: Float64Array;
+  private readonly records: RecordWriter;
+  private readonly port: MessagePort;
+  private readonly spinner: Spinner;
+  private readonly mailSpinner: Spinner;
+  private readonly listener: MailListener;
+  private mailReceived = 0;
+  private mailFlag = 0;
+  private waiting = false;
+  private wake: (() => void) | undefined = undefined;
+
+  constructor(
+    id: number,
+    { window, desk, port }: NonNullable<StartMail['shared']>,
+    now: () => number,
+    listener: MailListener,
+  ) {
+    this.ticket = new Claimer(window, id);
+    this.window = new Int32Array(window);
+    this.inputs = new Memory(window);
+    this.desk = new Int32Array(desk);
+    this.deskDoubles = new Float64Array(desk);
+    this.records = new RecordWriter(desk);
+    this.port = port;
+    this.listener = listener;
+    this.spinner = new Spinner(
+      () => Atomics.load(this.window, TAIL) !== this.ticket.tail || this.hasMail(),
+      now,
+      SPIN_MS,
+    );
+    this.mailSpinner = new Spinner(() => this.hasMail(), now, SPIN_MS);
+    port.on('message', (mail: OwnerMail) => this.receive(mail));
+  }
+
+  peek(): boolean {
+    return this.ticket.peek();
+  }
+
+  claim(now: number): boolean {
+    // Written first, so that an owner who sees the claim sees this too.
+    this.deskDoubles[CLAIMED_AT] = now;
+    return this.ticket.claim();
+  }
+
+  input(): unknown {
+    return decode(this.inputs, this.ticket.offset);
+  }
+
+  spin(): boolean {
+    return this.spinner.spin();
+  }
+
+  spinForMail(): void {
+    if (this.mailSpinner.spin()) this.poll();
+  }
+
+  /** Rule 7: say so first, and only then take the last look. */
+  sleep(wake: () => void): void {
+    Atomics.store(this.desk, SLEEP_STATE, ASLEEP);
+    Atomics.add(this.window, SLEEP_COUNT, 1);
+    this.wake = wake;
+    if (this.peek()) wake();
+    else if (!this.waiting) this.waitForNotify();
+  }
+
+  awake(): void {
+    this.wake = undefined;
+    Atomics.store(this.desk, SLEEP_STATE, AWAKE);
+  }
+
+  hasRoom(): boolean {
+    return this.records.hasRoomForTask();
+  }
+
+  report(kind: number, startedAt: number, endedAt: number, value?: unknown, transfer?: readonly Transferable[]): void {
+    const { records, window } = this;
+    let flags = 0;
+    let end = records.valueStart;
+    if (hasValue(kind)) {
+      const limit = records.valueLimit();
+      end = records.valueStart;
+      const encoded =
+        kind === THREW
+          ? encodeThrown(value, records.memory, end, limit)
+          : encode(value, records.memory, end, limit, transfer);
+      if (transfer !== undefined) takeOwnership(typeof encoded === 'number' ? undefined : encoded, transfer);
+      if (typeof encoded === 'number') end = encoded;
+      else {
+        this.send({ type: 'value', value: encoded }, encoded.transfer);
+        flags = VALUE_IN_MAIL;
+      }
+    }
+    const order = Atomics.add(window, RECORD_COUNT, 1);
+    records.commit(kind | flags | this.mailFlag, this.ticket.position, order, startedAt, endedAt, end);
+    this.mailFlag = 0;
+
+    // Rule 8.
+    const bell = Atomics.load(window, BELL);
+    if (bell === 0) return;
+    if (kind !== WANTS_INPUT && kind !== YIELDED && distance(window[HEAD]!, window[TAIL]!) >= bell) return;
+    if (Atomics.exchange(window, BELL, 0) !== 0) Atomics.notify(window, BELL);
+  }
+
+  poll(): void {
+    while (this.hasMail()) this.receive(receiveMessageOnPort(this.port)!.message);
+  }
+
+  send(mail: ThreadMail, transfer?: readonly Transferable[]): void {
+    this.port.postMessage(mail, transfer as Movable[] | undefined);
+    this.mailFlag = AFTER_MAIL;
+  }
+
+  /** The event loop may deliver a message before the owner has counted it, so the difference can be negative. */
+  private hasMail(): boolean {
+    return ((Atomics.load(this.desk, MAIL_COUNT) - this.mailReceived) | 0) > 0;
+  }
+
+  private receive(mail: OwnerMail): void {
+    this.mailReceived = (this.mailReceived + 1) | 0;
+    this.listener(mail);
+  }
+
+  /** A wait cannot be cancelled, so one that mail has cut short serves for the next sleep too. */
+  private waitForNotify(): void {
+    const wait = Atomics.waitAsync(this.desk, SLEEP_STATE, ASLEEP);
+    if (!wait.async) {
+      this.wake?.();
+      return;
+    }
+    this.waiting = true;
+    void wait.value.then(() => {
+      this.waiting = false;
+      this.wake?.();
+    });
+  }
+}

@@ -1,0 +1,168 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { OwnerConnection } from '../api/thread-factory.js';
+import { NAME_SHIFT } from '../channel/layout.js';
+import type { Chore, OwnerMail, StartMail } from '../channel/mail.js';
+import { Context } from '../context.js';
+import { locateUncopyable } from '../uncopyable.js';
+import { type Parcel, pack, packThrown, unpack } from '../values/index.js';
+import type { Link } from './link.js';
+import { adviceFor, loadModule } from './load.js';
+import { MessageLink } from './message-link.js';
+import { forwardOutput } from './output.js';
+import { ownerClock, Pacer } from './pacer.js';
+import { Runner } from './runner.js';
+import { SharedLink } from './shared-link.js';
+import { TaskTable } from './task-table.js';
+import { ThreadPlugins } from './thread-plugins.js';
+import { watchWear } from './wear.js';
+
+/** One thread's life: set up, do chores and tasks until told to retire, tear down. */
+export class Thread {
+  private readonly start: StartMail;
+  private readonly connection: OwnerConnection;
+  private readonly link: Link;
+  private readonly pacer: Pacer;
+  private readonly table: TaskTable;
+  private readonly plugins: ThreadPlugins;
+  private readonly runner: Runner;
+  private readonly chores: Chore[] = [];
+  private retiring = false;
+
+  constructor(start: StartMail, connection: OwnerConnection) {
+    const now = ownerClock(start.clockOrigin);
+    const link =
+      start.shared === undefined
+        ? new MessageLink(connection)
+        : new SharedLink(start.id, start.shared, now, (mail) => this.receive(mail));
+    this.start = start;
+    this.connection = connection;
+    this.link = link;
+    this.pacer = new Pacer(link, now);
+    this.table = new TaskTable(start.names);
+    this.plugins = new ThreadPlugins(start.name, (hook, error, taskName) =>
+      link.send({ type: 'hookFailed', hook, taskName, error: packThrown(error) }),
+    );
+    const beforeOutcome = start.recycle && watchWear(start.recycle, () => this.wearOut());
+    this.runner = new Runner({
+      threadName: start.name,
+      link,
+      pacer: this.pacer,
+      table: this.table,
+      plugins: this.plugins,
+      beforeOutcome,
+    });
+  }
+
+  async live(): Promise<void> {
+    const { start, link, runner } = this;
+    if (start.shared !== undefined) forwardOutput(link);
+    process.on('exit', () => this.announceDeath(undefined));
+    process.on('uncaughtException', (error) => {
+      // With a listener of its own, the task module has taken charge of these, as it could in any Node program.
+      if (process.listenerCount('uncaughtException') === 1) this.die(error);
+    });
+    try {
+      for (const chore of start.installs) await this.doChore(chore);
+      this.table.module = await loadModule(start.tasks);
+      for (const chore of start.replays) await this.doChore(chore);
+      // A stray rejection from loading must fail the start, and not the first task.
+      await this.pacer.nextTurn();
+      if (runner.dying) return;
+      link.send({ type: 'ready' });
+      while (!runner.dying) {
+        if (this.chores.length > 0) await this.doChore(this.chores.shift()!);
+        else if (this.mustStop()) break;
+        else await this.runTasks();
+      }
+      // Lets a stray rejection from the last task come to light.
+      await this.pacer.nextTurn();
+      if (runner.dying) return;
+      await this.plugins.uninstallAll();
+      this.connection.exit(0);
+    } catch (error) {
+      await this.plugins.uninstallAll();
+      this.die(error, adviceFor(error));
+    }
+  }
+
+  receive(mail: OwnerMail): void {
+    if (mail.type === 'name') this.table.addName(mail.name);
+    else if (mail.type === 'chore') this.chores.push(mail.chore);
+    else if (mail.type === 'retire') this.retiring = true;
+    else if (mail.type === 'task') (this.link as MessageLink).take(mail);
+    else this.runner.receive(mail);
+    this.pacer.mailArrived();
+  }
+
+  /** A task that the owner has claimed for this thread must still be run. */
+  private mustStop(): boolean {
+    return this.retiring && !(this.link instanceof MessageLink && this.link.peek());
+  }
+
+  /** The hot loop. Returns when there is something to wait for, a chore, or an order to retire. */
+  private runTasks(): Promise<void> | undefined {
+    const { link, pacer, runner, table } = this;
+    for (;;) {
+      const found = link.peek();
+      // Rule 6: mail is read after the task is seen and before it is claimed.
+      link.poll();
+      if (this.chores.length > 0 || this.mustStop()) return undefined;
+      const now = pacer.now();
+      if (pacer.isTurnOver(now)) return pacer.nextTurn();
+      if (!found) {
+        if (link.spin()) continue;
+        return pacer.sleep();
+      }
+      const task = table.byNumber(link.ticket.header >> NAME_SHIFT);
+      // Node finds an unhandled rejection only between turns. An earlier task's must not fail this one.
+      if (task.isAsync && pacer.ranInThisTurn) return pacer.nextTurn();
+      if (!link.hasRoom()) return sleep(1);
+      if (!link.claim(now)) continue;
+      pacer.ranInThisTurn = true;
+      const running = runner.run(task, now);
+      if (running !== undefined) return running;
+    }
+  }
+
+  /** Throws only if the chore is required. */
+  private async doChore(chore: Chore): Promise<void> {
+    const done = (succeeded: boolean, value: Parcel): void =>
+      this.link.send({ type: 'choreDone', id: chore.id, succeeded, value }, value.transfer);
+    try {
+      let result: unknown;
+      if (chore.kind === 'install') await this.plugins.install(chore.id, chore.module, unpack(chore.options));
+      else if (chore.kind === 'uninstall') await this.plugins.uninstall(chore.installId);
+      else
+        result = await this.table
+          .byName(chore.name)
+          .run(unpack(chore.input), new Context(this.start.name, this.runner));
+      this.pacer.ranInThisTurn = true;
+      try {
+        done(true, pack(chore.required ? undefined : result));
+      } catch (error) {
+        throw locateUncopyable(error, 'result', chore.kind === 'broadcast' ? chore.name : chore.kind);
+      }
+    } catch (error) {
+      if (chore.required) throw error;
+      done(false, packThrown(error));
+    }
+  }
+
+  /** Sent before the task's outcome, so that the owner gives this thread no other. */
+  private wearOut(): void {
+    this.retiring = true;
+    this.link.send({ type: 'wornOut' });
+  }
+
+  private die(error: unknown, advice?: string): void {
+    if (this.runner.dying) return;
+    this.announceDeath(packThrown(error), advice);
+    this.connection.exit(1);
+  }
+
+  private announceDeath(error: Parcel | undefined, advice?: string): void {
+    if (this.runner.dying) return;
+    this.runner.dying = true;
+    this.link.send({ type: 'dying', running: this.runner.context !== undefined, error, advice });
+  }
+}
