@@ -69,6 +69,15 @@ importers:
         specifier: workspace:^
         version: link:../queues
 
+  packages/policies:
+    devDependencies:
+      '@threadwright/core':
+        specifier: workspace:^
+        version: link:../core
+      '@threadwright/queues':
+        specifier: workspace:^
+        version: link:../queues
+
   packages/queues: {}
 
 packages:

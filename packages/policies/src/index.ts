@@ -1,0 +1,1 @@
+export { abortPolicy, callerRunsPolicy, discardOldestPolicy, discardPolicy } from './policies.js';
