@@ -1,0 +1,41 @@
+import { parseArgs } from 'node:util';
+import { renderFolder } from './files/render-folder.js';
+
+const usage = `Usage: npm start -- [FOLDER] [options]
+
+Renders every Markdown file under FOLDER (default: node_modules) to HTML, with syntax highlighting.
+
+  -o, --out FOLDER    Where the pages go (default: out)
+  -t, --threads N     How many threads render (default: one for each CPU)
+  -h, --help          Show this text
+
+Exits with 1 if some files failed, and with 2 if it could not start.`;
+
+async function main(): Promise<void> {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      out: { type: 'string', short: 'o', default: 'out' },
+      threads: { type: 'string', short: 't' },
+      help: { type: 'boolean', short: 'h' },
+    },
+  });
+  if (values.help) return console.log(usage);
+  if (positionals.length > 1) throw new Error(`Expected one folder, but got: ${positionals.join(', ')}`);
+  if (values.threads !== undefined && !/^[1-9]\d*$/.test(values.threads)) {
+    throw new Error(`--threads must be a whole number above 0, not "${values.threads}"`);
+  }
+  const threads = values.threads === undefined ? undefined : Number(values.threads);
+  if (!(await renderFolder({ folder: positionals[0] ?? 'node_modules', out: values.out, threads })))
+    process.exitCode = 1;
+}
+
+// A reader that has seen enough, such as `head`, is no reason to leave the job half done.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+main().catch((error: Error) => {
+  console.error(`${error.message}\nFor the options: npm start -- --help`);
+  process.exitCode = 2;
+});
