@@ -1,4 +1,12 @@
 import type { Group } from '../harness/row.js';
+import { asyncPool } from './async-pool.js';
+import { calls } from './calls.js';
 import { headline } from './headline.js';
+import { kinds } from './kinds.js';
+import { queues } from './queues.js';
+import { realJob } from './real-job.js';
+import { resources } from './resources.js';
+import { scale } from './scale.js';
+import { shapes } from './shapes.js';
 
-export const groups: readonly Group[] = [headline];
+export const groups: readonly Group[] = [headline, asyncPool, calls, queues, kinds, shapes, resources, scale, realJob];

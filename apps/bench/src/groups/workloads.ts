@@ -2,7 +2,7 @@ import type { Contender, Figures, Row, Trial } from '../harness/row.js';
 import { Cases } from '../measure/cases.js';
 import { PER_SECOND, timeSubmissions } from '../measure/throughput.js';
 import { peers } from '../pools/peers.js';
-import { type Pool, type Setup, type TaskName, THREADS, withPool } from '../pools/pool.js';
+import { type Pending, type Pool, type Setup, type Submit, type TaskName, THREADS, withPool } from '../pools/pool.js';
 import { threadwright } from '../pools/threadwright.js';
 import { ends, type Pair } from '../tasks/tasks.js';
 
@@ -60,8 +60,29 @@ export function contender<Opened extends Pool>(
   return { library, settings, run: (trial) => withPool(setup, threads, (pool) => measure(pool, trial)) };
 }
 
-/** A row on which every pool does the very same thing. */
+/** A row on which each of `setups` does the very same thing. */
+export function among(setups: readonly Setup[], id: string, title: string, measure: Measure, threads = THREADS): Row {
+  return { id, title, metrics: [PER_SECOND], contenders: setups.map((setup) => contender(setup, measure, threads)) };
+}
+
 export function sameForAll(id: string, title: string, measure: Measure, threads = THREADS): Row {
-  const contenders = [threadwright(), ...peers].map((setup) => contender(setup, measure, threads));
-  return { id, title, metrics: [PER_SECOND], contenders };
+  return among([threadwright(), ...peers], id, title, measure, threads);
+}
+
+/** A row on which the peers do the nearest thing that they can. */
+export function besideNearest(id: string, title: string, own: Contender, nearest: Measure): Row {
+  return { id, title, metrics: [PER_SECOND], contenders: [own, ...peers.map((setup) => contender(setup, nearest))] };
+}
+
+/** For a feature that the peers lack: they run the tiny tasks plainly, paying nothing for it. */
+export function besidePlainPeers(id: string, title: string, own: Contender): Row {
+  return { ...besideNearest(id, title, own, submitting(tiny)), heat: 'tiny' };
+}
+
+/** Submits the tiny tasks' pairs through any call that resolves to their sum. */
+export function addingWith<Opened extends Pool>(
+  call: (pool: Opened) => (pair: Pair) => Pending,
+  inFlight = IN_FLIGHT,
+): Measure<Opened> {
+  return (pool, trial) => timeSubmissions(trial, call(pool) as Submit, pairs(), inFlight);
 }

@@ -6,7 +6,7 @@ export const usage = `Usage: pnpm bench [options]
   -g, --group IDS         Only these groups, separated by commas
   -r, --row IDS           Only these rows; "queue-*" matches by prefix
   -c, --contender NAME    Only this library, or one entry as the report names it; may be repeated
-  -d, --duration MS       How long each round measures for, after its warm-up (default 500)
+  -d, --duration MS       How long each round measures for, after its warm-up (default 400)
   -n, --rounds N          How many rounds the median is taken over (default 3)
       --node-flag=FLAG    A flag for each measured process, such as --cpu-prof; may be repeated
       --json              Print every figure of every round as JSON, not Markdown
@@ -32,7 +32,7 @@ export function parseOptions(args: string[], all: readonly Group[]): Options {
       group: { type: 'string', short: 'g', multiple: true, default: [] },
       row: { type: 'string', short: 'r', multiple: true, default: [] },
       contender: { type: 'string', short: 'c', multiple: true, default: [] },
-      duration: { type: 'string', short: 'd', default: '500' },
+      duration: { type: 'string', short: 'd', default: '400' },
       rounds: { type: 'string', short: 'n', default: '3' },
       'node-flag': { type: 'string', multiple: true, default: [] },
       json: { type: 'boolean', default: false },

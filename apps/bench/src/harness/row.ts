@@ -57,3 +57,8 @@ export function nameOf({ library, settings }: Pick<Contender, 'library' | 'setti
 export function byMerit(metric: Metric): (a: number, b: number) => number {
   return metric.better === 'higher' ? (a, b) => b - a : (a, b) => a - b;
 }
+
+/** Above 1 when `own` is the better, whichever way the metric runs. */
+export function ratioOf(metric: Metric, own: number, theirs: number): number {
+  return metric.better === 'higher' ? own / theirs : theirs / own;
+}

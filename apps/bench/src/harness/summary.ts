@@ -1,5 +1,5 @@
 import type { Result } from './contest.js';
-import { byMerit, type Metric, nameOf, type Row, THREADWRIGHT } from './row.js';
+import { byMerit, type Metric, nameOf, type Row, ratioOf, THREADWRIGHT } from './row.js';
 
 export interface Comparison extends Metric {
   readonly threadwright?: number;
@@ -25,8 +25,7 @@ export function summarize(row: Row, results: Result[]): RowSummary {
       .map((result) => ({ name: nameOf(result), value: result.median![metric.key]! }))
       .sort((a, b) => byMerit(metric)(a.value, b.value));
     if (threadwright === undefined || bestPeer === undefined) return { ...metric, threadwright, bestPeer };
-    const ratio = metric.better === 'higher' ? threadwright / bestPeer.value : bestPeer.value / threadwright;
-    return { ...metric, threadwright, bestPeer, ratio };
+    return { ...metric, threadwright, bestPeer, ratio: ratioOf(metric, threadwright, bestPeer.value) };
   });
   return { id: row.id, title: row.title, comparisons, remark: row.remark?.(medianOf), results };
 }

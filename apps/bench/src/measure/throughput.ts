@@ -63,3 +63,10 @@ export async function timeSubmissions(trial: Trial, submit: Submit, cases: Cases
   );
   return figures;
 }
+
+/** Runs one batch after another. `batch` checks its results, and resolves to the units of work that it did. */
+export function batches(batch: () => Promise<number>): Drive {
+  return async (meter) => {
+    while (meter.running) meter.add(await batch());
+  };
+}

@@ -6,7 +6,7 @@ import { workerpool } from './workerpool.js';
 /**
  * Each peer at its defaults, and with every setting that can win a row. Sending tasks ahead is what counts: 16 keeps
  * the threads even, 1,024 sends all that is in flight. Turning atomics off and poolifier's own task queue only slow
- * them down, and workerpool has no setting for speed.
+ * them down on tasks that compute, and workerpool has no setting for speed.
  */
 export const peers: readonly Setup[] = [
   piscina(),
@@ -26,6 +26,8 @@ export const peers: readonly Setup[] = [
 /** For tasks that wait: a peer that sends ahead would overlap their waits, which is a different job. */
 export const peersWithOneTaskPerThread: readonly Setup[] = [
   ...peers.filter(({ sendsAhead }) => !sendsAhead),
+  piscina({ recordTiming: false, atomics: 'disabled' }),
+  tinypool({ useAtomics: false }),
   poolifier({ enableEvents: false, enableTasksQueue: true }),
 ];
 

@@ -1,12 +1,15 @@
 // tinypool is a fork of piscina, and takes tasks in the same way.
 import type { Piscina } from 'piscina';
 import type { Options as TinypoolOptions } from 'tinypool';
-import { describeSettings, type Pool, type Setup, type Transfer, tasksUrl, timeoutBySignal } from './pool.js';
+import { describeSettings, type Pool, type Setup, tasksUrl, timeoutBySignal } from './pool.js';
 
 export type PiscinaOptions = NonNullable<ConstructorParameters<typeof Piscina>[0]>;
 
 interface Runner {
-  run(input: unknown, options: { name: string; signal?: AbortSignal; transferList?: never }): Promise<unknown>;
+  run(
+    input: unknown,
+    options: { name: string; filename?: string; signal?: AbortSignal; transferList?: never },
+  ): Promise<unknown>;
   destroy(): Promise<void>;
 }
 
@@ -33,6 +36,7 @@ function family(
     sendsAhead: options.concurrentTasksPerWorker !== undefined,
     async open(threads) {
       const pool = await create({ filename: tasksUrl.href, name: 'add', minThreads: threads, maxThreads: threads });
+      const movingTasks = new URL(`../tasks/${library}-tasks.js`, import.meta.url).href;
       const withSignal: Pool['withSignal'] = (name, input, signal) => pool.run(input, { name, signal });
       return {
         task(name) {
@@ -42,7 +46,12 @@ function family(
         withSignal,
         withTimeout: timeoutBySignal(withSignal),
         // Both libraries derive the list's type from an overload that current Node types no longer match.
-        withTransfer: (name, input, transfer: Transfer) => pool.run(input, { name, transferList: transfer as never }),
+        withTransfer: (name, input, transfer) =>
+          pool.run(input, {
+            name,
+            filename: name === 'giveBack' ? movingTasks : undefined,
+            transferList: transfer as never,
+          }),
         close: () => pool.destroy(),
       };
     },

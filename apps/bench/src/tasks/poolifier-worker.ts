@@ -2,4 +2,5 @@ import { isMainThread } from 'node:worker_threads';
 import { ClusterWorker, type TaskFunctions, ThreadWorker } from 'poolifier';
 import * as tasks from './tasks.js';
 
-export default new (isMainThread ? ClusterWorker : ThreadWorker)({ ...tasks } as TaskFunctions);
+// poolifier cannot transfer a result, so it copies.
+export default new (isMainThread ? ClusterWorker : ThreadWorker)({ ...tasks, giveBack: tasks.echo } as TaskFunctions);

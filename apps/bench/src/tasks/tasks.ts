@@ -1,7 +1,8 @@
-// The tasks that every pool runs. They import nothing from any pool.
+// The tasks that every pool runs. They import nothing from any pool but types.
 import { hash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { type MessagePort, threadId } from 'node:worker_threads';
+import type { TaskContext } from '@threadwright/core';
 
 export interface Pair {
   a: number;
@@ -37,6 +38,11 @@ export function fail(pair: Pair): never {
 /** Reads both ends and no more, so that a row times the bytes' journey and not a loop over them. */
 export function ends(bytes: Uint8Array): number {
   return bytes.length + bytes[0]! * 256 + bytes[bytes.length - 1]!;
+}
+
+/** Each peer that can transfer a result has its own way, in its own file. */
+export function giveBack(bytes: Uint8Array<ArrayBuffer>, context: TaskContext): Uint8Array {
+  return context.transfer(bytes, [bytes.buffer]);
 }
 
 let material = new Uint8Array(0);

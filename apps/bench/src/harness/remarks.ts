@@ -1,0 +1,13 @@
+import { type Metric, type Row, ratioOf, THREADWRIGHT } from './row.js';
+
+/** Gives the ratio to each of these peers, for a row where the best one is not the only one of interest. */
+export function ratiosTo(metric: Metric, ...peers: string[]): Row['remark'] {
+  return (medianOf) => {
+    const own = medianOf(THREADWRIGHT)?.[metric.key];
+    const ratios = peers.flatMap((peer) => {
+      const theirs = medianOf(peer)?.[metric.key];
+      return own && theirs ? `${ratioOf(metric, own, theirs).toFixed(2)}x ${peer}` : [];
+    });
+    return ratios.join(', ');
+  };
+}
