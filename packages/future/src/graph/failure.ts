@@ -1,0 +1,50 @@
+import { inspect } from 'node:util';
+import { CancellationError } from '@threadwright/core';
+
+/**
+ * An error on its way down a chain. Every stage that it passes through shares the one object, so however many branches
+ * end with nobody watching, it is reported once.
+ */
+export class Failure {
+  readonly error: unknown;
+  /** An outcome that the user chose, such as a cancellation or a discard, is never reported. */
+  readonly #quiet: boolean;
+  #unobservedEnds = 0;
+  #report: Promise<never> | undefined;
+
+  constructor(error: unknown, quiet = false) {
+    this.error = error;
+    this.#quiet = quiet || this.isCancellation;
+  }
+
+  get isCancellation(): boolean {
+    return this.error instanceof CancellationError;
+  }
+
+  addUnobservedEnd(): void {
+    if (this.#unobservedEnds++ > 0 || this.#quiet) return;
+    // Most ends get a further stage in the same turn. For the rest, Node decides when a rejection counts as unhandled.
+    queueMicrotask(() => {
+      if (this.#unobservedEnds > 0) this.#report ??= Promise.reject(this.error);
+    });
+  }
+
+  removeUnobservedEnd(): void {
+    if (--this.#unobservedEnds > 0) return;
+    this.#report?.catch(() => undefined);
+    this.#report = undefined;
+  }
+
+  /** Keeps the errors that lose to this one, as Java's `addSuppressed` does. */
+  suppress(losers: readonly Failure[]): void {
+    const errors = losers
+      .filter((loser) => !loser.isCancellation && loser.error !== this.error)
+      .map(({ error }) => error);
+    if (errors.length === 0) return;
+    const winner = this.error as { suppressed?: unknown };
+    const earlier = winner?.suppressed ?? [];
+    const canKeep = Object(winner) === winner && Array.isArray(earlier);
+    if (canKeep && Reflect.set(winner, 'suppressed', [...new Set([...earlier, ...errors])])) return;
+    process.emitWarning(`The failure ${inspect(winner)} took the place of ${inspect(errors)}`, 'SuppressedWarning');
+  }
+}

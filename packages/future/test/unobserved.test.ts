@@ -1,0 +1,49 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+
+/** The messages of the unhandled rejections in a process of its own, which runs the built package until it exits. */
+async function reportsOf(script) {
+  const program = `
+    import { AsyncPoolExecutor } from '@threadwright/core';
+    import { SynchronousQueue } from '@threadwright/queues';
+    import { CompletableFuture } from '@threadwright/future';
+    const reports = [];
+    process.on('unhandledRejection', (error) => reports.push(error.code ?? error.message));
+    process.on('exit', () => console.log(JSON.stringify(reports)));
+    const source = new CompletableFuture();
+    const fail = () => source.completeExceptionally(new Error('lost'));
+    ${script}`;
+  const cwd = fileURLToPath(new URL('..', import.meta.url));
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], { cwd });
+  return JSON.parse(stdout);
+}
+
+const fullPool = (policy) => `
+  const pool = new AsyncPoolExecutor({ maximumPoolSize: 1, queue: new SynchronousQueue(), rejectionPolicy: ${policy} });
+  for (const turn of [1, 2]) CompletableFuture.runAsync(pool, async () => {}).thenRun(String);`;
+
+test.each([
+  ['a lone failure', 'fail()', ['lost']],
+  ['a chain', 'source.thenApply(String).whenComplete(String).thenRun(String); fail()', ['lost']],
+  ['a chain added after the failure', 'fail(); source.thenApply(String).thenApply(String)', ['lost']],
+  ['two branches', 'source.thenApply(String); source.thenRun(String); fail()', ['lost']],
+  ['an open branch beside a handled one', 'source.exceptionally(String); source.thenRun(String); fail()', ['lost']],
+  ['a rejected promise', 'CompletableFuture.from(Promise.reject(new Error("lost"))).thenRun(String)', ['lost']],
+  ['a timeout', 'source.orTimeout(1)', ['ERR_THREADWRIGHT_TIMEOUT']],
+  ['a refusal', fullPool('undefined'), ['ERR_THREADWRIGHT_REJECTED']],
+])('%s is reported once', async (_, script, expected) => {
+  expect(await reportsOf(script)).toEqual(expected);
+});
+
+test.each([
+  ['a handled chain', 'source.thenApply(String).handle(String); fail()'],
+  ['a failure awaited some microtasks later', 'fail(); await 0; await 0; try { await source; } catch {}'],
+  ['a failure read by getNow', 'fail(); try { source.getNow(); } catch {}'],
+  ['a cancelled chain', 'source.thenApply(String).thenRun(String); source.cancel()'],
+  ['a discarded task', fullPool('{ rejected() {} }')],
+  ['a timeout that was not needed', 'source.orTimeout(1e9).complete(1)'],
+])('%s is not reported', async (_, script) => {
+  expect(await reportsOf(script)).toEqual([]);
+});
