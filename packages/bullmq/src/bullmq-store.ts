@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import { createRequire } from 'node:module';
+import type { BacklogStore } from '@threadwright/durable';
+import { type Job, Queue } from 'bullmq';
+import { type JobData, type Progress, progressOf, toJob, toTask } from './job.js';
+import { Link } from './link.js';
+import { type BullmqStoreOptions, toSettings } from './options.js';
+import { redisError } from './redis-error.js';
+import { BullmqSubscription } from './subscription.js';
+import type { ThreadOptions } from './thread.js';
+
+/** A store on a BullMQ queue, which any number of machines can share. */
+export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
+  const settings = toSettings(options);
+  const { connection, timeoutMs } = settings;
+  const storeId = randomUUID();
+  const link = new Link(connection, timeoutMs);
+  let queue: Queue<JobData> | undefined;
+
+  function openQueue(): Queue<JobData> {
+    // The link does the waiting. A queue whose own start-up fails stays broken, so it is given none.
+    const skips = { skipWaitingForReady: true, skipVersionCheck: true };
+    queue = new Queue<JobData>(settings.queue, { connection: link.client, prefix: settings.prefix, ...skips });
+    // A connection error reaches the call that it fails.
+    return queue.on('error', () => {});
+  }
+
+  const call = <Result>(commands: (queue: Queue<JobData>) => Promise<Result>): Promise<Result> =>
+    link.call(() => commands(queue ?? openQueue()), true).catch((error) => Promise.reject(redisError(settings, error)));
+
+  const withDeadLetter = (id: string, action: (job: Job<JobData>) => Promise<void>): Promise<boolean> =>
+    call(async (queue) => {
+      const job = (await queue.getJobState(id)) === 'failed' && (await queue.getJob(id));
+      if (job) await action(job);
+      return Boolean(job);
+    });
+
+  return {
+    thread: {
+      // Found by name, which also works from a bundle. A CommonJS bundle has no import.meta.
+      module: createRequire(import.meta.url ?? __filename).resolve('@threadwright/bullmq/thread'),
+      options: { storeId, connection, timeoutMs } satisfies ThreadOptions,
+    },
+    add: (tasks) => call(async (queue) => void (await queue.addBulk(tasks.map(toJob)))),
+    consume: (consumer) => new BullmqSubscription(settings, storeId, consumer),
+    size: () => call((queue) => queue.getJobCountByTypes('waiting', 'active', 'delayed')),
+    deadLetters: (offset, limit) =>
+      call(async (queue) => {
+        const jobs = await queue.getJobs('failed', offset, offset + limit - 1, true);
+        return jobs.map((job) => ({
+          ...toTask(job),
+          failure: progressOf(job).failure ?? { message: job.failedReason },
+        }));
+      }),
+    retryDeadLetter: (id) =>
+      withDeadLetter(id, async (job) => {
+        await job.updateProgress({ attempts: 0 } satisfies Progress);
+        await job.retry('failed', { resetAttemptsMade: true });
+      }),
+    removeDeadLetter: (id) => withDeadLetter(id, (job) => job.remove()),
+    async close() {
+      await queue?.close();
+      link.close();
+    },
+  };
+}

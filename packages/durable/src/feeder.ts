@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Executor, Plugin, TaskEnd, TaskInfo, ThreadPoolExecutor } from '@threadwright/core';
+import { type BacklogTask, PLUGIN_NAME } from './attachment.js';
+import { ProcessDiedError } from './errors.js';
+import { decodeRecord, encodeFailure, type Payload } from './format/record.js';
+import { Gate } from './gate.js';
+import type { Settings } from './options.js';
+import type { BacklogStore, Consumer, Delivery, Verdict } from './store.js';
+
+/** How long to keep a task that the pool would not start, so that a broken pool does not spin on the store. */
+const UNSTARTED_PAUSE_MS = 1_000;
+
+type End = Pick<TaskEnd, 'status' | 'error' | 'startedAt'>;
+
+/** The `tag` of a submission that came from the store. */
+export class Run {
+  constructor(
+    readonly feeder: Feeder,
+    readonly attachment: BacklogTask,
+    /** Called when the task has really stopped, which for an interrupted one is after its future rejects. */
+    readonly end: (end: End) => void,
+  ) {}
+}
+
+/** Runs leased tasks on one pool, and decides what becomes of each. */
+export class Feeder implements Consumer {
+  /** Takes no more leases, and resolves once those that it holds have ended. */
+  readonly stop: () => Promise<void>;
+  readonly #pool: ThreadPoolExecutor;
+  readonly #settings: Settings;
+  readonly #gate = new Gate();
+
+  constructor(pool: Executor, store: BacklogStore, settings: Settings) {
+    if (!('broadcast' in pool)) throw new TypeError('A backlog needs a ThreadPoolExecutor: a closure cannot be stored');
+    this.#pool = pool as ThreadPoolExecutor;
+    this.#settings = settings;
+    const runOf = ({ tag }: TaskInfo): Run | undefined => (tag instanceof Run && tag.feeder === this ? tag : undefined);
+    // A plugin of its own, which stays until the last leased task has ended even if the backlog is detached.
+    const detach = pool.use({
+      name: PLUGIN_NAME,
+      thread: { ...store.thread, optional: true },
+      attach: (task) => runOf(task)?.attachment,
+      afterExecute: (task, end) => runOf(task)?.end(end),
+    } satisfies Plugin);
+    const subscription = store.consume(this);
+    let stopped: Promise<void> | undefined;
+    this.stop = () => (stopped ??= subscription.stop().then(detach));
+  }
+
+  limit(): number {
+    return this.#pool.stats().maximumPoolSize * this.#settings.leasesPerThread;
+  }
+
+  onError(error: unknown): void {
+    this.#pool.reportError(error);
+  }
+
+  async handle(delivery: Delivery): Promise<Verdict> {
+    const { id, name, attempts, crashed } = delivery;
+    const { maxAttempts } = this.#settings;
+    let payload: Payload;
+    try {
+      if (crashed && attempts >= maxAttempts) {
+        throw new ProcessDiedError(
+          `Task "${name}" (${id}) was on attempt ${attempts}, its last, when its process died`,
+        );
+      }
+      payload = decodeRecord(id, delivery.record);
+    } catch (error) {
+      this.#pool.reportError(error, { taskName: name });
+      return { kind: 'bury', failure: encodeFailure(error), started: false };
+    }
+
+    // A task that kills its process costs its neighbours an attempt too. Apart, only the culprit fails its last.
+    const turn = this.#gate.enter(crashed && attempts + 1 >= maxAttempts);
+    if (turn) await turn;
+    const end = await this.#run(delivery, payload);
+    this.#gate.leave();
+    return end.status === 'fulfilled' ? { kind: 'done' } : this.#judge(delivery, end);
+  }
+
+  #run({ id, name, attempts, receipt }: Delivery, { input, priority, timeoutMs }: Payload): Promise<End> {
+    return new Promise((resolve) => {
+      if (this.#pool.state !== 'running')
+        return resolve({ status: 'cancelled', error: undefined, startedAt: undefined });
+      const tag = new Run(this, { id, attempt: attempts + 1, receipt }, resolve);
+      this.#pool.submitWhenReady(name, input, { priority, timeoutMs, tag }).then(
+        // The plugin's afterExecute brings the outcome.
+        ({ future }) => void future.catch(() => {}),
+        (error) => resolve({ status: 'failed', error, startedAt: undefined }),
+      );
+    });
+  }
+
+  async #judge({ name, attempts }: Delivery, { status, error, startedAt }: End): Promise<Verdict> {
+    const started = startedAt !== undefined;
+    if (!started && this.#pool.state === 'running') {
+      if (status === 'failed') this.#pool.reportError(error, { taskName: name });
+      await sleep(UNSTARTED_PAUSE_MS);
+    }
+    if (!started || status === 'cancelled') return { kind: 'release', started };
+
+    this.#pool.reportError(error, { taskName: name });
+    const failure = encodeFailure(error);
+    const { maxAttempts, backoffMs, maxBackoffMs } = this.#settings;
+    if (attempts + 1 >= maxAttempts) return { kind: 'bury', failure, started };
+    const ceiling = Math.min(backoffMs * 2 ** Math.min(attempts, 32), maxBackoffMs);
+    // Spread out, so that tasks which failed together do not all return together.
+    return { kind: 'retry', failure, delayMs: Math.ceil(ceiling * (1 - Math.random() / 4)) };
+  }
+}

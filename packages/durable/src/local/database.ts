@@ -1,0 +1,96 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { BacklogStoreError, messageOf } from '../errors.js';
+import { builtFile } from './files.js';
+import { openEnvironment } from './open.js';
+import { DAMAGED, Tables } from './tables.js';
+
+/** The LMDB environment in a directory. It opens on first use, and reports every failure as a `BacklogStoreError`. */
+export class Database {
+  readonly holdersDirectory: string;
+  #opening: Promise<Tables> | undefined;
+
+  constructor(readonly directory: string) {
+    this.holdersDirectory = join(directory, 'holders');
+  }
+
+  async read<Result>(query: (tables: Tables) => Result): Promise<Result> {
+    try {
+      const tables = await this.#tables();
+      // Otherwise the snapshot could be older than what another process has acknowledged.
+      tables.root.resetReadTxn();
+      return query(tables);
+    } catch (error) {
+      throw await this.#explain('read', error);
+    }
+  }
+
+  /** Makes all of the change or none, and resolves once it is flushed to disk. */
+  async write<Result>(change: (tables: Tables) => Result): Promise<Result> {
+    try {
+      const tables = await this.#tables();
+      // A child transaction, because LMDB's plain one commits what was written before a throw.
+      return await tables.root.childTransaction(() => change(tables));
+    } catch (error) {
+      throw await this.#explain('written', error);
+    }
+  }
+
+  async close(): Promise<void> {
+    // A failure to open has been reported to whoever asked.
+    const tables = await this.#opening?.catch(() => undefined);
+    await tables?.root.close();
+  }
+
+  #tables(): Promise<Tables> {
+    this.#opening ??= this.#open().catch(async (cause) => {
+      const error = await this.#explain('opened', cause);
+      // A full disk or a wrong permission may be put right while the process runs.
+      if (!error.message.includes(DAMAGED)) this.#opening = undefined;
+      throw error;
+    });
+    return this.#opening;
+  }
+
+  async #open(): Promise<Tables> {
+    // The holders' directory is made last, so it shows that there was a store here.
+    const existed = existsSync(this.holdersDirectory);
+    if (statSync(join(this.directory, 'data.mdb'), { throwIfNoEntry: false })?.size) await verify(this.directory);
+    else if (existed) throw new Error(`${DAMAGED}: data.mdb is missing or empty`);
+    const root = await openEnvironment(this.directory);
+    try {
+      const tables = new Tables(root);
+      mkdirSync(this.holdersDirectory, { recursive: true });
+      return tables;
+    } catch (error) {
+      await root.close();
+      throw error;
+    }
+  }
+
+  async #explain(action: 'opened' | 'read' | 'written', error: unknown): Promise<Error> {
+    if (error instanceof BacklogStoreError) return error;
+    // LMDB gives the reason for a failed commit as a second, rejected promise.
+    const cause = (await (error as { commitError?: Promise<never> }).commitError?.catch((reason) => reason)) ?? error;
+    const message = messageOf(cause);
+    let hint = '';
+    if (/MDB_(CORRUPTED|INVALID|PAGE_NOTFOUND|BAD_TXN|INCOMPATIBLE)/.test(message)) hint = `${DAMAGED}: `;
+    // LMDB reports a write that was cut short as EIO.
+    else if (message.includes('Input/output error')) hint = 'the disk is full or failing: ';
+    return new BacklogStoreError(`The backlog at ${this.directory} cannot be ${action}: ${hint}${message}`, { cause });
+  }
+}
+
+async function verify(directory: string): Promise<void> {
+  // The application's preloads and debugger are not for this program.
+  const env = { ...process.env, NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' };
+  const { stdout } = await promisify(execFile)(process.execPath, [builtFile('verify.js'), directory], { env }).catch(
+    (error) => {
+      if (!['SIGABRT', 'SIGBUS', 'SIGSEGV'].includes(error.signal)) throw error;
+      throw new Error(`${DAMAGED}: reading it ended a process with ${error.signal}`);
+    },
+  );
+  if (stdout) throw new Error(stdout.trim());
+}

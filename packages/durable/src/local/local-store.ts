@@ -1,0 +1,38 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { inspect } from 'node:util';
+import type { BacklogStore } from '../store.js';
+import { Database } from './database.js';
+import { builtFile } from './files.js';
+import { LocalSubscription } from './subscription.js';
+import type { Tables } from './tables.js';
+
+/** A store in a directory on this machine, which is created if need be. Any number of processes can share it. */
+export function localStore(path: string | URL): BacklogStore {
+  if (!(path instanceof URL) && (typeof path !== 'string' || path === '')) {
+    throw new TypeError(`localStore needs the path or file URL of a directory, but got ${inspect(path)}`);
+  }
+  const database = new Database(path instanceof URL || path.startsWith('file:') ? fileURLToPath(path) : resolve(path));
+  const subscriptions = new Set<LocalSubscription>();
+
+  async function writeAndWake<Result>(change: (tables: Tables) => Result): Promise<Result> {
+    const result = await database.write(change);
+    for (const subscription of subscriptions) subscription.wake();
+    return result;
+  }
+
+  return {
+    thread: { module: builtFile('thread.js') },
+    add: (tasks) => writeAndWake((tables) => tables.add(tasks)),
+    consume(consumer) {
+      const subscription = new LocalSubscription(database, consumer);
+      subscriptions.add(subscription);
+      return { stop: () => subscription.stop().finally(() => subscriptions.delete(subscription)) };
+    },
+    size: () => database.read((tables) => tables.size()),
+    deadLetters: (offset, limit) => database.read((tables) => tables.deadLetters(offset, limit)),
+    retryDeadLetter: (id) => writeAndWake((tables) => tables.endDeadLetter(id, 'retry')),
+    removeDeadLetter: (id) => database.write((tables) => tables.endDeadLetter(id, 'remove')),
+    close: () => database.close(),
+  };
+}

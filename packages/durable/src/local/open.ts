@@ -1,0 +1,14 @@
+import type { RootDatabase } from 'lmdb';
+
+export async function openEnvironment(directory: string): Promise<RootDatabase> {
+  // Loaded here so that a task module which imports this package does not load LMDB into every thread.
+  const { open } = await import('lmdb');
+  return open({
+    path: directory,
+    noSubdir: false,
+    // A commit then resolves after its flush, not before.
+    overlappingSync: false,
+    // With it, a failed commit also rejects a promise that nobody can observe.
+    eventTurnBatching: false,
+  });
+}

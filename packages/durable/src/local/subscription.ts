@@ -1,0 +1,142 @@
+import { messageOf } from '../errors.js';
+import type { Consumer, Delivery, Subscription, Verdict } from '../store.js';
+import type { Database } from './database.js';
+import { Holder } from './holder.js';
+import { reclaimFromTheDead } from './reclaim.js';
+import type { Receipt } from './start-marks.js';
+import type { Lease } from './tables.js';
+
+/** How soon another process's task, or a retry that has come due, is noticed. */
+const POLL_MS = 50;
+const RECLAIM_MS = 1_000;
+const AFTER_ERROR_MS = 1_000;
+
+/** One consumer's loop. Each commit stores the verdicts that have come in, and leases tasks in their place. */
+export class LocalSubscription implements Subscription {
+  readonly #database: Database;
+  readonly #consumer: Consumer;
+  readonly #finished: Promise<void>;
+  /** The slots of the leases that have no verdict yet. */
+  readonly #busySlots = new Set<number>();
+  readonly #verdicts: [Lease, Verdict][] = [];
+  #holder: Holder | undefined;
+  #lastSerial = 0;
+  #reclaimAt = 0;
+  #stopping = false;
+  #storeHasTasks = false;
+  #woken = false;
+  #endSleep: (() => void) | undefined;
+
+  constructor(database: Database, consumer: Consumer) {
+    this.#database = database;
+    this.#consumer = consumer;
+    this.#finished = this.#run();
+  }
+
+  /** Call after anything that may have made a task ready. */
+  wake(): void {
+    this.#woken = true;
+    this.#endSleep?.();
+  }
+
+  stop(): Promise<void> {
+    this.#stopping = true;
+    this.wake();
+    return this.#finished;
+  }
+
+  async #run(): Promise<void> {
+    let lastProblem: string | undefined;
+    let last = false;
+    while (!last) {
+      this.#woken = false;
+      last = this.#stopping && this.#busySlots.size === 0;
+      try {
+        await this.#step();
+        lastProblem = undefined;
+        if (!last) await this.#sleep(POLL_MS);
+      } catch (error) {
+        if (messageOf(error) !== lastProblem) this.#consumer.onError(error);
+        lastProblem = messageOf(error);
+        if (!last) await this.#sleep(AFTER_ERROR_MS);
+      }
+    }
+    this.#holder?.resign();
+    // If verdicts could not be stored, whoever reclaims those leases needs the marks.
+    if (this.#verdicts.length === 0) await this.#holder?.removeFiles().catch((error) => this.#consumer.onError(error));
+  }
+
+  async #step(): Promise<void> {
+    if (!this.#stopping && performance.now() >= this.#reclaimAt) {
+      this.#holder ??= await this.#register();
+      this.#reclaimAt = performance.now() + RECLAIM_MS;
+      await reclaimFromTheDead(this.#database, this.#holder.id);
+    }
+    if (this.#verdicts.length > 0 || (this.#room() > 0 && (await this.#look()))) await this.#exchange();
+  }
+
+  async #register(): Promise<Holder> {
+    await this.#look();
+    const holder = new Holder(this.#database.holdersDirectory);
+    await holder.register();
+    return holder;
+  }
+
+  #room(): number {
+    return this.#stopping ? 0 : this.#consumer.limit() - this.#busySlots.size;
+  }
+
+  /** True if a task is ready. A read, so that an idle consumer takes no lock. */
+  #look(): Promise<boolean> {
+    return this.#database.read((tables) => {
+      this.#storeHasTasks = tables.size() > 0;
+      return tables.hasReady(Date.now());
+    });
+  }
+
+  /** Changes this object's state only after the commit, which may fail. */
+  async #exchange(): Promise<void> {
+    const { id: holder, marksFile } = this.#holder!;
+    let settled = 0;
+    const granted = await this.#database.write((tables) => {
+      const now = Date.now();
+      for (const [lease, verdict] of this.#verdicts) tables.settle(lease, verdict, now);
+      settled = this.#verdicts.length;
+      const room = this.#room();
+      if (room <= 0) return [];
+      let slot = -1;
+      const leases = tables.lease(room, now, (entry) => {
+        do slot++;
+        while (this.#busySlots.has(slot));
+        return { entry, holder, slot, serial: ++this.#lastSerial };
+      });
+      return leases.map((lease): [Lease, Delivery] => {
+        const receipt: Receipt = { marksFile, slot: lease.slot, serial: lease.serial };
+        return [lease, { ...tables.task(lease.entry), crashed: lease.entry.crashed, receipt }];
+      });
+    });
+    this.#verdicts.splice(0, settled);
+    for (const [lease, delivery] of granted) {
+      this.#busySlots.add(lease.slot);
+      void this.#consumer.handle(delivery).then((verdict) => {
+        this.#busySlots.delete(lease.slot);
+        this.#verdicts.push([lease, verdict]);
+        this.wake();
+      });
+    }
+  }
+
+  async #sleep(milliseconds: number): Promise<void> {
+    if (this.#woken) return;
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, milliseconds);
+      // Like a pool, a backlog keeps the process alive only while it has work.
+      if (!this.#storeHasTasks) timer.unref();
+      this.#endSleep = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+    this.#endSleep = undefined;
+  }
+}
