@@ -91,7 +91,7 @@ export class Admission {
       }
     }
     if (pool.hooks.watchSubmissions) pool.hooks.submitted(task);
-    if (task.extras !== undefined) {
+    if (task.extras !== undefined && task.state !== ENDED) {
       pool.deadlines.submitted(task, task.extras);
       pool.signals.watch(task, task.extras);
     }

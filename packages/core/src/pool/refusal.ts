@@ -10,6 +10,8 @@ export function refuse(task: Task): void {
   const rejection = new Refusal(task);
   pool.rejectedCount++;
   pool.hooks.rejected(task, rejection.reason);
+  // A hook may have cancelled it.
+  if (task.state !== NEW) return;
   try {
     // No policy can stand in for a stream's consumer.
     const policy = task.extras?.stream === undefined ? pool.settings.rejectionPolicy : undefined;

@@ -83,7 +83,7 @@ export class Roster {
   /** Bounds how long a leaving thread may take over anything but a task, which has its own grace. */
   killAfterGrace(worker: Worker): void {
     const graceMs = this.pool.settings.interruptGraceMs;
-    if (graceMs === Infinity || !this.leaving.has(worker)) return;
+    if (graceMs === Infinity || worker.killed || !this.leaving.has(worker)) return;
     worker.exitTimer ??= this.pool.setTimer(() => {
       worker.exitTimer = undefined;
       this.pool.crew.collect();
