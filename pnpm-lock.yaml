@@ -44,9 +44,15 @@ importers:
       '@threadwright/example':
         specifier: workspace:*
         version: link:../example
+      '@threadwright/future':
+        specifier: workspace:*
+        version: link:../../packages/future
       '@threadwright/queues':
         specifier: workspace:*
         version: link:../../packages/queues
+      '@threadwright/rxjs':
+        specifier: workspace:*
+        version: link:../../packages/rxjs
       fastq:
         specifier: ^1.20.5
         version: 1.20.5
@@ -59,6 +65,9 @@ importers:
       poolifier:
         specifier: ^6.1.1
         version: 6.1.1
+      rxjs:
+        specifier: ^7.8.2
+        version: 7.8.2
       tinypool:
         specifier: ^2.2.0
         version: 2.2.0

@@ -31,7 +31,7 @@ function comparisonCells(row: RowSummary, { key, unit, threadwright, bestPeer, r
     values.length > 1 ? `${figure(Math.min(...values))} to ${figure(Math.max(...values))}` : '',
     figure(bestPeer?.value),
     bestPeer?.name ?? '',
-    ratio === undefined ? '' : `${ratio.toFixed(2)}x${ratio < 1 ? ' **behind**' : ''}`,
+    ratio === undefined ? '' : `${figure(ratio)}x${ratio < 1 ? ' **behind**' : ''}`,
   ];
 }
 

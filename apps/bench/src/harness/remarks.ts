@@ -1,3 +1,4 @@
+import { figure } from './markdown.js';
 import { type Metric, type Row, ratioOf, THREADWRIGHT } from './row.js';
 
 /** Gives the ratio to each of these peers, for a row where the best one is not the only one of interest. */
@@ -6,7 +7,7 @@ export function ratiosTo(metric: Metric, ...peers: string[]): Row['remark'] {
     const own = medianOf(THREADWRIGHT)?.[metric.key];
     const ratios = peers.flatMap((peer) => {
       const theirs = medianOf(peer)?.[metric.key];
-      return own && theirs ? `${ratioOf(metric, own, theirs).toFixed(2)}x ${peer}` : [];
+      return own && theirs ? `${figure(ratioOf(metric, own, theirs))}x ${peer}` : [];
     });
     return ratios.join(', ');
   };

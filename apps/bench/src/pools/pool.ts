@@ -5,7 +5,7 @@ export type TaskName = keyof typeof tasks;
 
 /** workerpool has promises of its own, which are less than a `PromiseLike`. */
 export interface Pending {
-  then(onValue: (value: unknown) => unknown, onError: (error: unknown) => unknown): Pending;
+  then(onValue: (value: unknown) => unknown, onError?: (error: unknown) => unknown): Pending;
 }
 
 export type Submit = (input: unknown) => Pending;
