@@ -1,3 +1,4 @@
+import { buildSync } from 'esbuild';
 import type { Options } from 'tsup';
 
 /** What every published package builds: ESM and CommonJS entries, each with its types. */
@@ -12,3 +13,24 @@ export const library: Options = {
 
 /** What the apps build: ESM only, with no types. */
 export const application: Options = { ...library, format: ['esm'], dts: false };
+
+/**
+ * Bundles `entry` into JavaScript for one expression, its exported function `main`, for code that must run with no file
+ * of its own. It may import only Node's modules. `name` is what stack traces call it.
+ */
+export function bundleFunction(entry: string, name: string): string {
+  const { outputFiles } = buildSync({
+    entryPoints: [entry],
+    bundle: true,
+    write: false,
+    platform: 'node',
+    format: 'iife',
+    globalName: 'entry',
+    target: 'node20',
+    minifyWhitespace: true,
+    minifySyntax: true,
+  });
+  return `(function () { "use strict"; const require = process.getBuiltinModule; ${outputFiles[0]!.text} return entry.main(...arguments); }
+//# sourceURL=${name}
+)`;
+}

@@ -1,0 +1,54 @@
+import { readSync } from 'node:fs';
+import { Socket, type SocketConstructorOpts } from 'node:net';
+import { performance } from 'node:perf_hooks';
+import { FROM_OWNER } from '../wire/format.js';
+import { MessageReader } from '../wire/message-reader.js';
+import { dieWithOwner } from './lifeline.js';
+
+const CHUNK_BYTES = 256 * 1024;
+/** A look at an empty pipe costs a system call and an exception, and a task may ask in its innermost loop. */
+const POLL_INTERVAL_MS = 1;
+
+/** The owner's messages, brought by the event loop or fetched by `poll`. */
+export class Inbox {
+  private readonly reader = new MessageReader();
+  private readonly chunk = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  private readonly listener: (message: unknown) => void;
+  private nextPollAt = 0;
+  private delivering = false;
+
+  constructor(listener: (message: unknown) => void) {
+    this.listener = listener;
+    // With `onread` the socket holds nothing back, so `poll` cannot overtake it. It also makes the pipe non-blocking.
+    const onread = { buffer: this.chunk, callback: (length: number) => this.deliver(length) };
+    new Socket({ fd: FROM_OWNER, writable: false, onread } as SocketConstructorOpts)
+      .on('error', dieWithOwner)
+      .on('end', dieWithOwner)
+      .resume();
+  }
+
+  poll(): void {
+    if (this.delivering || performance.now() < this.nextPollAt) return;
+    for (let length = this.readNow(); length > 0; length = this.readNow()) this.deliver(length);
+    this.nextPollAt = performance.now() + POLL_INTERVAL_MS;
+  }
+
+  private readNow(): number {
+    try {
+      return readSync(FROM_OWNER, this.chunk, 0, CHUNK_BYTES, null);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return 0;
+      throw error;
+    }
+  }
+
+  private deliver(length: number): void {
+    this.delivering = true;
+    try {
+      for (const message of this.reader.read(this.chunk, length)) this.listener(message);
+    } finally {
+      this.delivering = false;
+    }
+    this.nextPollAt = performance.now() + POLL_INTERVAL_MS;
+  }
+}

@@ -1,0 +1,36 @@
+import type { OwnerConnection } from '@threadwright/core';
+import { setDepth } from '../nesting.js';
+import { TO_OWNER } from '../wire/format.js';
+import { MessageWriter } from '../wire/message-writer.js';
+import { Inbox } from './inbox.js';
+import { dieWithOwner, watchLifeline } from './lifeline.js';
+import { writeOutputAtOnce } from './output.js';
+import { writeFully } from './write-fully.js';
+
+/** The entry of the script that every child evaluates. `live` is the pool's own script. */
+export function main(live: (connection: OwnerConnection) => void, depth: number): void {
+  // A service manager signals every process of a service. The owner decides when this one stops.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
+  setDepth(depth);
+  watchLifeline();
+  writeOutputAtOnce();
+  const writer = new MessageWriter();
+  let inbox: Inbox | undefined;
+  live({
+    send(message) {
+      const chunks = writer.encode(message);
+      try {
+        for (const chunk of chunks) writeFully(TO_OWNER, chunk);
+      } catch {
+        // Nobody is left to tell.
+        dieWithOwner();
+      }
+    },
+    listen(listener) {
+      inbox = new Inbox(listener);
+    },
+    // Reading a pipe on Windows would block.
+    poll: process.platform === 'win32' ? undefined : () => inbox?.poll(),
+    exit: process.exit.bind(process),
+  });
+}

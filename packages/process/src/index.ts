@@ -1,0 +1,2 @@
+export { childProcesses } from './owner/child-processes.js';
+export type { ChildProcessesOptions } from './owner/options.js';

@@ -1,0 +1,6 @@
+import { bundleFunction, library } from '../../tsup.base.js';
+
+export default {
+  ...library,
+  define: { CHILD_SOURCE: JSON.stringify(bundleFunction('src/child/main.ts', 'threadwright:thread')) },
+};
