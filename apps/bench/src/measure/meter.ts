@@ -9,7 +9,7 @@ export class Meter {
   /** Reads the clock once in `stride` units of work: a reading costs a tenth of a fast pool's task. */
   constructor(durationMs: number, stride: number) {
     this.#deadline = performance.now() + durationMs;
-    this.#stride = stride;
+    this.#stride = Math.ceil(stride);
   }
 
   add(units: number): void {

@@ -8,14 +8,34 @@ export const PER_SECOND: Metric = { key: 'perSecond', unit: 'tasks/s', better: '
 /** Works while the meter runs, adds each checked result to it, and resolves when none is outstanding. */
 export type Drive = (meter: Meter) => Promise<unknown>;
 
-const WARM_UP_SHARE = 0.5;
+/** A slice of the warm-up, and the least CPU time of the whole, as shares of the duration. */
+const SLICE_SHARE = 0.25;
+const CPU_SHARE = 0.75;
+const MOST_SLICES = 12;
+const STILL_IMPROVING = 1.1;
+
+/**
+ * Runs slices until the rate stops rising, and resolves to the best rate in units a millisecond. A fixed time would
+ * favour whichever pool has the least code to compile, and more so on a slow machine.
+ */
+async function warmUp(durationMs: number, drive: Drive): Promise<number> {
+  const total = stopwatch();
+  let best = 0;
+  for (let slice = 0; slice < MOST_SLICES; slice++) {
+    const meter = new Meter(durationMs * SLICE_SHARE, best);
+    const elapsed = stopwatch();
+    await drive(meter);
+    const rate = meter.count / elapsed().wallMs;
+    if (rate < best * STILL_IMPROVING && total().cpuMs >= durationMs * CPU_SHARE) break;
+    best = Math.max(best, rate);
+  }
+  return best;
+}
 
 /** Warms up, then times `drive` from its first submission to its last result. */
 export async function throughput({ durationMs }: Trial, drive: Drive): Promise<Figures> {
-  const warmUp = new Meter(durationMs * WARM_UP_SHARE, 1);
-  await drive(warmUp);
-
-  const meter = new Meter(durationMs, Math.ceil(warmUp.count / 500));
+  const unitsPerMs = await warmUp(durationMs, drive);
+  const meter = new Meter(durationMs, unitsPerMs);
   const elapsed = stopwatch();
   await drive(meter);
   const { wallMs, cpuMs } = elapsed();
