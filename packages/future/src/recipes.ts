@@ -46,8 +46,7 @@ export const WHEN_COMPLETE: Recipe = {
   cleansUp: true,
   revise(own, source) {
     if (own.failure === undefined) return source;
-    source.failure?.suppress([own.failure]);
-    return source.failure === undefined ? own : source;
+    return { failure: source.failure?.suppress([own.failure]) ?? own.failure, value: undefined };
   },
 };
 
@@ -55,7 +54,6 @@ export const WHEN_COMPLETE: Recipe = {
 export function join(sources: readonly Stage[]): Outcome {
   const failures: Failure[] = [];
   for (const { failure } of sources) if (failure !== undefined) failures.push(failure);
-  const [failure] = failures;
-  failure?.suppress(failures);
+  const failure = failures[0]?.suppress(failures);
   return { failure, value: failure === undefined ? sources.map(({ value }) => value) : undefined };
 }

@@ -32,6 +32,11 @@ test.each([
   ['an open branch beside a handled one', 'source.exceptionally(String); source.thenRun(String); fail()', ['lost']],
   ['a rejected promise', 'CompletableFuture.from(Promise.reject(new Error("lost"))).thenRun(String)', ['lost']],
   ['a timeout', 'source.orTimeout(1)', ['ERR_THREADWRIGHT_TIMEOUT']],
+  [
+    'a clean-up that fails after a cancellation',
+    'source.whenComplete(JSON.parse); source.cancel()',
+    ['ERR_THREADWRIGHT_CANCELLED'],
+  ],
   ['a refusal', fullPool('undefined'), ['ERR_THREADWRIGHT_REJECTED']],
 ])('%s is reported once', async (_, script, expected) => {
   expect(await reportsOf(script)).toEqual(expected);

@@ -12,9 +12,9 @@ export class Failure {
   #unobservedEnds = 0;
   #report: Promise<never> | undefined;
 
-  constructor(error: unknown, quiet = false) {
+  constructor(error: unknown, quiet: boolean = error instanceof CancellationError) {
     this.error = error;
-    this.#quiet = quiet || this.isCancellation;
+    this.#quiet = quiet;
   }
 
   get isCancellation(): boolean {
@@ -35,16 +35,19 @@ export class Failure {
     this.#report = undefined;
   }
 
-  /** Keeps the errors that lose to this one, as Java's `addSuppressed` does. */
-  suppress(losers: readonly Failure[]): void {
+  /** Keeps the errors that lose to this one, as Java's `addSuppressed` does. Returns the failure to pass on. */
+  suppress(losers: readonly Failure[]): Failure {
     const errors = losers
       .filter((loser) => !loser.isCancellation && loser.error !== this.error)
       .map(({ error }) => error);
-    if (errors.length === 0) return;
+    if (errors.length === 0) return this;
     const winner = this.error as { suppressed?: unknown };
     const earlier = winner?.suppressed ?? [];
     const canKeep = Object(winner) === winner && Array.isArray(earlier);
-    if (canKeep && Reflect.set(winner, 'suppressed', [...new Set([...earlier, ...errors])])) return;
-    process.emitWarning(`The failure ${inspect(winner)} took the place of ${inspect(errors)}`, 'SuppressedWarning');
+    if (!canKeep || !Reflect.set(winner, 'suppressed', [...new Set([...earlier, ...errors])])) {
+      process.emitWarning(`The failure ${inspect(winner)} took the place of ${inspect(errors)}`, 'SuppressedWarning');
+    }
+    // A cancellation that carries a real error must be reported like one.
+    return this.#quiet ? new Failure(this.error, false) : this;
   }
 }

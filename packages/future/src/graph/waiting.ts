@@ -59,7 +59,7 @@ export function follow(stage: Stage, promise: Promise<unknown>): void {
     },
     (error: unknown) => {
       if (stage.done) return;
-      const failure = new Failure(error, isTask && (promise as Task).quiet);
+      const failure = new Failure(error, isTask ? (promise as Task).quiet : undefined);
       settle(stage, failure, undefined);
       stage.cancelled = isTask && stage.failure === failure && failure.isCancellation;
       advance(stage);
