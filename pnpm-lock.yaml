@@ -56,6 +56,9 @@ importers:
       '@threadwright/future':
         specifier: workspace:*
         version: link:../../packages/future
+      '@threadwright/process':
+        specifier: workspace:*
+        version: link:../../packages/process
       '@threadwright/queues':
         specifier: workspace:*
         version: link:../../packages/queues

@@ -1,7 +1,7 @@
 import type { Group } from '../harness/row.js';
 import { Cases } from '../measure/cases.js';
 import { timeSubmissions } from '../measure/throughput.js';
-import { peersWithOneTaskPerThread } from '../pools/peers.js';
+import { peersOnProcesses, peersWithOneTaskPerThread } from '../pools/peers.js';
 import type { Pool } from '../pools/pool.js';
 import { threadwright } from '../pools/threadwright.js';
 import { ends } from '../tasks/tasks.js';
@@ -36,6 +36,11 @@ function transferring(size: number, inFlight: number): Measure {
   };
 }
 
+const onProcesses = [
+  threadwright(async () => ({ threadFactory: (await import('@threadwright/process')).childProcesses() })),
+  ...peersOnProcesses,
+];
+
 export const kinds: Group = {
   id: 'kinds',
   title: 'Kinds of task (tasks in flight)',
@@ -52,5 +57,7 @@ export const kinds: Group = {
     sameForAll('failing', 'each throws an Error (256)', failing),
     sameForAll('transfer-1k', '1 KiB there and back (64)', transferring(1024, 64)),
     sameForAll('transfer-64m', '64 MiB there and back (4)', transferring(64 * 1024 * 1024, 4)),
+    among(onProcesses, 'process', 'on child processes (256)', submitting(tiny)),
+    among(onProcesses, 'process-round-trip', 'on child processes (1)', submitting({ ...tiny, inFlight: 1 })),
   ],
 };
