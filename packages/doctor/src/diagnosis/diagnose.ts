@@ -1,0 +1,47 @@
+import type { Executor } from '@threadwright/core';
+import { checkOptions, DURATION, poolOrAll, SIGNAL } from '../arguments.js';
+import { type WatchOptions, watch } from '../watch.js';
+import { crashLoop, failingTasks, ignoredInterrupts, threadChurn, unobservedFailures } from './failure-checks.js';
+import type { Finding } from './finding.js';
+import { growingBacklog, manyRefusals, saturatedHandoff, tinyTasks, uselessMaximum } from './load-checks.js';
+import { Observation } from './observation.js';
+import { stuckShutdown } from './stuck-shutdown.js';
+import { UnclosedPools } from './unclosed-pools.js';
+
+export type DiagnoseOptions = WatchOptions;
+
+const SAMPLES = 20;
+const CHECKS = [
+  stuckShutdown,
+  crashLoop,
+  manyRefusals,
+  failingTasks,
+  growingBacklog,
+  saturatedHandoff,
+  uselessMaximum,
+  unobservedFailures,
+  ignoredInterrupts,
+  threadChurn,
+  tinyTasks,
+];
+
+async function judge(seen: Observation): Promise<Finding[]> {
+  const verdicts = await Promise.all(CHECKS.map((check) => check(seen)));
+  return verdicts.flatMap((verdict) => (verdict === undefined ? [] : { poolName: seen.pool.name, ...verdict }));
+}
+
+/** Watches `pool`, or every live pool, for a moment. Resolves to what is wrong, the critical findings first. */
+export async function diagnose(pool?: Executor, options: DiagnoseOptions = {}): Promise<Finding[]> {
+  checkOptions(options, { durationMs: DURATION, signal: SIGNAL });
+  const observations = poolOrAll(pool).map((pool) => new Observation(pool));
+  const unclosed = new UnclosedPools();
+  try {
+    await watch(options, SAMPLES, () => {
+      for (const seen of observations) seen.sample();
+    });
+  } finally {
+    for (const watcher of [...observations, unclosed]) watcher.end();
+  }
+  const findings = [...(await Promise.all(observations.map(judge))).flat(), ...unclosed.findings()];
+  return findings.sort((a, b) => Number(b.severity === 'critical') - Number(a.severity === 'critical'));
+}

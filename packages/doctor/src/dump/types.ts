@@ -1,0 +1,35 @@
+import type { PoolStats, RunState, ThreadInfo, ThreadStatus } from '@threadwright/core';
+
+export interface StackFrame {
+  readonly functionName: string;
+  /** A path or a URL. A built-in function has no file, line or column. */
+  readonly file?: string;
+  /** Both count from 1. */
+  readonly line?: number;
+  readonly column?: number;
+}
+
+export interface DumpedThread extends ThreadInfo {
+  readonly state: ThreadStatus['state'];
+  readonly completedTaskCount: number;
+  readonly task: { readonly id: number; readonly name: string; readonly runningMs: number } | undefined;
+  /** Innermost first. Empty if no JavaScript is running, as in a task that awaits. Undefined if it could not be read. */
+  readonly stack: readonly StackFrame[] | undefined;
+  /** Why `stack` is undefined. */
+  readonly unavailable: string | undefined;
+}
+
+export interface PoolDump {
+  readonly name: string;
+  readonly state: RunState;
+  readonly stats: PoolStats;
+  readonly threads: readonly DumpedThread[];
+}
+
+/** Plain data, which `console.log` and `String` show as text. */
+export interface ThreadDump {
+  /** In ISO 8601 form. */
+  readonly takenAt: string;
+  readonly pid: number;
+  readonly pools: readonly PoolDump[];
+}

@@ -1,0 +1,7 @@
+export { type DiagnoseOptions, diagnose } from './diagnosis/diagnose.js';
+export { type Finding, type FindingCode, formatFindings } from './diagnosis/finding.js';
+export { type DumpOnSignalOptions, dumpThreadsOnSignal } from './dump/on-signal.js';
+export { type ThreadDumpOptions, threadDump } from './dump/thread-dump.js';
+export type { DumpedThread, PoolDump, StackFrame, ThreadDump } from './dump/types.js';
+export { adviseSize, type SizingAdvice, type SizingOptions } from './sizing/advise.js';
+export { type Size, sizeFor, type Workload } from './sizing/formula.js';

@@ -1,0 +1,22 @@
+import { performance } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export interface WatchOptions {
+  /** How long to watch. Default 1,000. */
+  durationMs?: number | undefined;
+  /** Ends the watch early. The result then covers what was seen until then. */
+  signal?: AbortSignal | undefined;
+}
+
+/** Calls `look` now, at the end, and at even steps between. Resolves to the time that it took. */
+export async function watch(options: WatchOptions, steps: number, look: () => unknown): Promise<number> {
+  const { durationMs = 1000, signal } = options;
+  const start = performance.now();
+  await look();
+  do {
+    // It rejects only when the signal aborts.
+    await sleep(durationMs / steps, undefined, { signal }).catch(() => {});
+    await look();
+  } while (performance.now() - start < durationMs && !signal?.aborted);
+  return performance.now() - start;
+}

@@ -1,0 +1,2 @@
+export type { OtelPluginOptions } from './options.js';
+export { otelPlugin } from './plugin.js';

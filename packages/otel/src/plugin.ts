@@ -1,0 +1,59 @@
+import { createNoopMeter, metrics, trace } from '@opentelemetry/api';
+import type { Executor, Plugin } from '@threadwright/core';
+import { SCOPE } from './conventions.js';
+import { checkOptions, fileUrl, type OtelPluginOptions } from './options.js';
+import { Registry } from './registry.js';
+import type { Series } from './series.js';
+import { TaskSpan } from './task-span.js';
+import { PLUGIN_NAME, threadModule } from './thread-module.js';
+
+type Hooks = Plugin<TaskSpan>;
+
+function metricHooks({ meterProvider = metrics, histogramsByTask }: OtelPluginOptions): Hooks {
+  const seriesOf = new WeakMap<Executor, Series>();
+  return {
+    onAttach(pool) {
+      const meter = meterProvider.getMeter(SCOPE);
+      if (meter === createNoopMeter()) return undefined;
+      const { series, leave } = Registry.of(meter).join(pool);
+      seriesOf.set(pool, series);
+      return leave;
+    },
+    onRejected(_task, _reason, _span, pool) {
+      const series = seriesOf.get(pool);
+      if (series !== undefined) series.rejected++;
+    },
+    afterExecute: (task, end, _span, pool) =>
+      seriesOf.get(pool)?.taskEnded(end, histogramsByTask ? task.name : undefined),
+    onThreadExit: (_thread, { reason }, pool) => seriesOf.get(pool)?.threadExited(reason),
+  };
+}
+
+function traceHooks({ tracerProvider = trace, recordExceptions = false }: OtelPluginOptions): Hooks {
+  const tracer = tracerProvider.getTracer(SCOPE);
+  return {
+    onSubmit: (task, pool) => new TaskSpan(tracer, task, pool),
+    attach: (_task, span) => span.carrier(),
+    afterExecute: (_task, end, span) => span?.end(end, recordExceptions),
+  };
+}
+
+/** Metrics for a pool, and a span for each of its tasks. One plugin may serve several pools. */
+export function otelPlugin(options: OtelPluginOptions = {}): Plugin {
+  checkOptions(options);
+  const { tracing = true, threadSdk } = options;
+  const measured = options.metrics === false ? {} : metricHooks(options);
+  const traced = tracing ? traceHooks(options) : {};
+  const sdkUrl = threadSdk === undefined ? undefined : fileUrl(threadSdk);
+  const plugin: Hooks = {
+    name: PLUGIN_NAME,
+    thread: tracing || sdkUrl !== undefined ? threadModule(sdkUrl) : undefined,
+    ...measured,
+    ...traced,
+    afterExecute(task, end, span, pool) {
+      measured.afterExecute?.(task, end, span, pool);
+      traced.afterExecute?.(task, end, span, pool);
+    },
+  };
+  return plugin;
+}

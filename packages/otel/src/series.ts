@@ -1,0 +1,73 @@
+import type { Attributes, BatchObservableResult, ObservableUpDownCounter } from '@opentelemetry/api';
+import type { Executor, PoolStats, TaskEnd, ThreadExitReason } from '@threadwright/core';
+import {
+  ERROR_TYPE,
+  EXECUTOR_NAME,
+  EXECUTOR_TYPE,
+  errorType,
+  TASK_NAME,
+  THREAD_EXIT_REASON,
+  THREAD_STATE,
+} from './conventions.js';
+import type { Instruments } from './instruments.js';
+
+/** The metrics of the pools that share a name and a type, added up. It holds them weakly. */
+export class Series {
+  readonly pools = new Set<WeakRef<Executor>>();
+  /** Counted here and handed over at each collection, since a call into the SDK costs as much as a small task. */
+  completed = 0;
+  rejected = 0;
+  private readonly instruments: Instruments;
+  private readonly attributes: Attributes;
+  /** The SDK serialises the attributes of every record, so the histograms carry as few as will do. */
+  private readonly nameOnly: Attributes;
+  private readonly reported = new Set<ObservableUpDownCounter>();
+
+  constructor(instruments: Instruments, name: string, type: string) {
+    this.instruments = instruments;
+    this.nameOnly = { [EXECUTOR_NAME]: name };
+    this.attributes = { ...this.nameOnly, [EXECUTOR_TYPE]: type };
+  }
+
+  taskEnded({ status, error, thread, submittedAt, startedAt, endedAt }: TaskEnd, taskName: string | undefined): void {
+    // A task that never started, or ran on its caller, is not the pool's work.
+    if (thread === undefined || startedAt === undefined) return;
+    this.completed++;
+    const { duration, wait } = this.instruments;
+    const attributes = taskName === undefined ? this.nameOnly : { ...this.nameOnly, [TASK_NAME]: taskName };
+    duration.record(
+      Math.max(0, endedAt - startedAt) / 1000,
+      status === 'failed' ? { ...attributes, [ERROR_TYPE]: errorType(error) } : attributes,
+    );
+    if (submittedAt !== undefined) wait.record(Math.max(0, startedAt - submittedAt) / 1000, attributes);
+  }
+
+  threadExited(reason: ThreadExitReason): void {
+    this.instruments.exited.add(1, { ...this.attributes, [THREAD_EXIT_REASON]: reason });
+  }
+
+  /** With no pool left it reports zeros, because the SDK would repeat the last levels for good. */
+  collect(result: BatchObservableResult): void {
+    const { attributes, instruments } = this;
+    const { threadCount, threadCore, threadLimit, queueSize, queueCapacity } = instruments.levels;
+    const all = [...this.pools].flatMap((reference) => reference.deref()?.stats() ?? []);
+    const sum = (key: keyof PoolStats): number => all.reduce((total, stats) => total + Number(stats[key]), 0);
+    const active = sum('activeCount');
+    result.observe(threadCount, active, { ...attributes, [THREAD_STATE]: 'active' });
+    result.observe(threadCount, sum('poolSize') - active, { ...attributes, [THREAD_STATE]: 'idle' });
+    result.observe(queueSize, sum('queueSize'), attributes);
+    for (const [limit, value] of [
+      [threadCore, sum('corePoolSize')],
+      [threadLimit, sum('maximumPoolSize')],
+      [queueCapacity, sum('queueCapacity')],
+    ] as const) {
+      const bounded = all.length > 0 && value !== Infinity;
+      if (bounded) this.reported.add(limit);
+      if (this.reported.has(limit)) result.observe(limit, bounded ? value : 0, attributes);
+    }
+    instruments.completed.add(this.completed, attributes);
+    instruments.rejected.add(this.rejected, attributes);
+    this.completed = 0;
+    this.rejected = 0;
+  }
+}
