@@ -106,10 +106,10 @@ export const WANTS_INPUT = 5;
 /** The next record is at `RING_START`. */
 export const WRAP = 6;
 export const KIND_MASK = 7;
-/** The thread posted a message before this record. */
-export const AFTER_MAIL = 8;
-/** The value is in such a message. */
-export const VALUE_IN_MAIL = 16;
+/** The value is in a message. */
+export const VALUE_IN_MAIL = 8;
+/** The bits above hold how many messages the thread had posted before the record. */
+export const MAIL_COUNT_SHIFT = 4;
 
 export function hasValue(kind: number): boolean {
   return kind <= YIELDED;

@@ -49,7 +49,7 @@ export type OwnerMail =
   | { readonly type: 'chore'; readonly chore: Chore }
   /** The answer to `WANTS_INPUT`. */
   | { readonly type: 'input'; readonly input: Parcel }
-  /** For a thread without shared memory: a task that the owner has claimed for it. */
+  /** A task that the owner has claimed on the thread's behalf. */
   | { readonly type: 'task'; readonly ticket: Ticket; readonly input: Parcel }
   | { readonly type: 'interrupt'; readonly position: number; readonly timedOut: boolean; readonly message: string }
   /** A stream's consumer has taken this many more values. */

@@ -41,7 +41,8 @@ export class Window<Task extends Entry> {
     this.tail = this.words[TAIL]!;
   }
 
-  publish(task: Task): void {
+  /** With `thread`, the task is claimed for that thread from the start (rule 9). */
+  publish(task: Task, thread?: number): void {
     while (this.tasks[this.tail & INDEX_MASK] !== undefined) this.vacateTail();
     const { words, tail } = this;
     const slot = slotAt(tail);
@@ -51,7 +52,7 @@ export class Window<Task extends Entry> {
       this.doubles[(slot >> 1) + SLOT_TIMEOUT] = task.extras!.timeoutMs;
       this.doubles[(slot >> 1) + SLOT_START_BY] = task.extras!.startBy;
     }
-    words[slot + SLOT_STATE] = tail;
+    words[slot + SLOT_STATE] = thread === undefined ? tail : claimBy(thread);
     task.position = tail;
     this.tasks[tail & INDEX_MASK] = task;
     this.size++;
@@ -106,8 +107,13 @@ export class Window<Task extends Entry> {
     return undefined;
   }
 
+  /** Tasks are claimed in order, so the latest one tells. */
   hasOpenTask(): boolean {
-    return this.tasks.some((task) => task !== undefined && this.claimantOf(task) === undefined);
+    for (let back = 1; back <= SLOT_COUNT && this.size > 0; back++) {
+      const task = this.tasks[(this.tail - back) & INDEX_MASK];
+      if (task !== undefined) return this.claimantOf(task) === undefined;
+    }
+    return false;
   }
 
   /** The latest task that the thread has claimed, of those not removed. */

@@ -110,9 +110,7 @@ export class Admission {
     const threads = roster.size;
     if (threads < settings.corePoolSize || threads === 0) return this.startThreadFor(task);
     if (workload.size < threads) {
-      this.stopWaiting(task);
-      this.accept(task);
-      workload.handOff(task);
+      this.handOff(task);
       return true;
     }
     const mayGrow = threads < settings.maximumPoolSize;
@@ -127,7 +125,8 @@ export class Admission {
     const wasWaiting = task.state === WAITING;
     if (!workload.enqueue(task)) return false;
     if (wasWaiting) this.waiting.remove(task);
-    this.accept(task);
+    task.extras?.onAdmitted?.();
+    this.pool.crew.accept(task);
     workload.feed();
     return true;
   }
@@ -135,17 +134,17 @@ export class Admission {
   /** As in the JDK, the task that causes a new thread goes ahead of the queue. */
   private startThreadFor(task: Task): true {
     const { workload, roster } = this.pool;
-    this.stopWaiting(task);
-    this.accept(task);
     workload.takeBack();
     roster.add();
-    workload.handOff(task);
+    this.handOff(task);
     workload.feed();
     return true;
   }
 
-  private accept(task: Task): void {
-    this.pool.crew.accept(task);
+  private handOff(task: Task): void {
+    this.stopWaiting(task);
     task.extras?.onAdmitted?.();
+    this.pool.workload.handOff(task);
+    this.pool.crew.accept(task);
   }
 }

@@ -29,7 +29,7 @@ export interface Crew {
 
   /** Copies the input and sets `inputBytes`, unless that is done. Detaches nothing. Throws if it cannot be copied. */
   prepare(task: Task): void;
-  /** The prepared task is accepted, so the caller's own objects can be let go. */
+  /** The prepared task is accepted, so the caller's own objects can be let go. May follow its `publish`. */
   accept(task: Task): void;
   /** A new copy of a prepared input. */
   readInput(task: Task): unknown;

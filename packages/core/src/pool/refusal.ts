@@ -65,7 +65,8 @@ class Refusal implements Rejection {
   }
 
   retry(): boolean {
-    return this.unplaced().pool.admission.offer(this.task, false);
+    // Making room runs hooks, and one may have cancelled the task.
+    return this.task.state !== NEW || this.task.pool.admission.offer(this.task, false);
   }
 
   evictOldest(): boolean {

@@ -6,7 +6,7 @@ import {
   receiveMessageOnPort,
 } from 'node:worker_threads';
 import type { Thread, ThreadExit, ThreadFactory } from '../api/thread-factory.js';
-import { DESK_BYTES, MAIL_COUNT } from '../channel/layout.js';
+import { DESK_BYTES, MAIL_COUNT, MAIL_COUNT_SHIFT } from '../channel/layout.js';
 import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
 import { RecordReader } from '../channel/record-reader.js';
 import type { Transferable } from '../values/index.js';
@@ -39,6 +39,7 @@ export class Connection {
   private readonly siblings: Set<Connection>;
   private port: MessagePort | undefined = undefined;
   private mailCount = 0;
+  private mailReceived = 0;
 
   /** Throws what the factory throws. The connection is in `siblings` until the thread exits. */
   constructor(factory: ThreadFactory, name: string, listener: WeakRef<ConnectionListener>, siblings: Set<Connection>) {
@@ -83,8 +84,13 @@ export class Connection {
     Atomics.store(this.desk!, MAIL_COUNT, this.mailCount);
   }
 
+  /** Delivers the mail that was posted before a record: output shows before the result, and `ready` before both. */
+  catchUp(recordKind: number): void {
+    while ((recordKind - (this.mailReceived << MAIL_COUNT_SHIFT)) >> MAIL_COUNT_SHIFT > 0 && this.receiveOne());
+  }
+
   /** Delivers the oldest message that the event loop has not yet. False if there is none. */
-  receiveOne(outputOnly = false): boolean {
+  private receiveOne(outputOnly = false): boolean {
     const mail = this.port && (receiveMessageOnPort(this.port)?.message as ThreadMail | undefined);
     if (mail !== undefined && (!outputOnly || mail.type === 'output')) this.receive(mail);
     return mail !== undefined;
@@ -97,6 +103,7 @@ export class Connection {
   }
 
   private receive(mail: ThreadMail): void {
+    this.mailReceived = (this.mailReceived + 1) | 0;
     if (mail.type === 'output') process[mail.stream].write(mail.chunk, mail.encoding);
     else this.listener.deref()?.receive(mail);
   }

@@ -10,7 +10,7 @@ export class Dispatcher {
   private readonly window: Window<ThreadTask>;
   private readonly members: ReadonlyMap<number, Member>;
   /** Newest first. */
-  private desks: Int32Array[] = [];
+  private shared: Member[] = [];
   private remote: Member[] = [];
   /** Those that were asleep at the last look. The oldest thread is woken first, so that the newest can time out. */
   private readonly sleepers: Int32Array[] = [];
@@ -25,10 +25,8 @@ export class Dispatcher {
   recount(): void {
     const available = [...this.members.values()].filter((member) => member.isAvailable);
     this.remote = available.filter((member) => member.records === undefined);
-    this.desks = available
-      .flatMap((member) => (member.connection.desk === undefined ? [] : [member.connection.desk]))
-      .reverse();
-    this.sharedCount = this.desks.length;
+    this.shared = available.filter((member) => member.records !== undefined).reverse();
+    this.sharedCount = this.shared.length;
     this.findSleepers(Atomics.load(this.window.words, SLEEP_COUNT));
     this.dispatch();
   }
@@ -37,6 +35,13 @@ export class Dispatcher {
   dispatch(): void {
     this.keepAwake(this.window.size);
     for (let index = 0; index < this.remote.length; index++) this.remote[index]!.claimOnItsBehalf();
+  }
+
+  /** A thread that shares memory, has no task, and can claim none, since none is open (rule 9). */
+  findIdle(): Member | undefined {
+    const { window } = this;
+    if (window.size >= this.sharedCount || window.hasOpenTask()) return undefined;
+    return this.shared.findLast((member) => window.claimedBy(member.id) === undefined);
   }
 
   wakeAllIfTaskWaits(): void {
@@ -56,6 +61,8 @@ export class Dispatcher {
   private findSleepers(sleepCount: number): void {
     this.sleepCount = sleepCount;
     this.sleepers.length = 0;
-    for (const desk of this.desks) if (Atomics.load(desk, SLEEP_STATE) === ASLEEP) this.sleepers.push(desk);
+    for (const { connection } of this.shared) {
+      if (Atomics.load(connection.desk!, SLEEP_STATE) === ASLEEP) this.sleepers.push(connection.desk!);
+    }
   }
 }

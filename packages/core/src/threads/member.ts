@@ -1,8 +1,6 @@
 import type { ThreadExit } from '../api/thread-factory.js';
 import { Claimer } from '../channel/claimer.js';
 import {
-  AFTER_MAIL,
-  BY_MESSAGE,
   CLAIMED_AT,
   EXPIRED,
   hasValue,
@@ -14,13 +12,13 @@ import {
   WANTS_INPUT,
   YIELDED,
 } from '../channel/layout.js';
-import type { ThreadMail } from '../channel/mail.js';
+import type { OwnerMail, ThreadMail } from '../channel/mail.js';
 import type { RecordReader } from '../channel/record-reader.js';
 import type { Timer } from '../pool/crew.js';
 import type { Pool } from '../pool/pool.js';
 import type { Worker } from '../pool/worker.js';
 import { locateUncopyable } from '../uncopyable.js';
-import { type Parcel, pack, type Transferable, unpack } from '../values/index.js';
+import { type Parcel, pack, sendOwned, unpack } from '../values/index.js';
 import { Connection, type ConnectionListener } from './connection.js';
 import type { ThreadCrew } from './thread-crew.js';
 import type { ThreadTask } from './thread-task.js';
@@ -45,7 +43,7 @@ export class Member implements ConnectionListener {
   private dying: Dying | undefined = undefined;
   /** The task whose input has been moved to the thread, and so cannot go to another. */
   private spentTask: ThreadTask | undefined = undefined;
-  /** For a thread without shared memory: the owner claims for it, and it has one task at a time. */
+  /** For a thread without shared memory, for which the owner claims one task at a time. */
   private proxy: Claimer | undefined = undefined;
   private sentTask: ThreadTask | undefined = undefined;
   private readonly times: Float64Array;
@@ -79,7 +77,7 @@ export class Member implements ConnectionListener {
   readRecord(): boolean {
     const records = this.records!;
     const flags = records.kind;
-    if ((flags & AFTER_MAIL) !== 0) this.readMail((flags & VALUE_IN_MAIL) !== 0);
+    this.connection.catchUp(flags);
     const { startedAt, endedAt } = records;
     const task = this.crew.window.find(this.id, records.position);
     let kind = flags & KIND_MASK;
@@ -99,24 +97,30 @@ export class Member implements ConnectionListener {
   /** For a thread without shared memory: sends it the first open task, if it is free. */
   claimOnItsBehalf(): void {
     if (this.sentTask !== undefined) return;
-    const { window, inputs } = this.crew;
+    const { window } = this.crew;
     this.proxy ??= new Claimer(window.words.buffer, this.id);
     do {
       if (!this.proxy.peek()) return;
     } while (!this.proxy.claim());
-    const { position, header, timeoutMs, startBy } = this.proxy;
-    const task = window.find(this.id, position);
-    const input = inputs.parcelOf(task);
-    const now = this.pool.clock.now();
-    this.sentTask = task;
-    this.times[CLAIMED_AT] = now;
+    this.sentTask = window.find(this.id, this.proxy.position);
+    this.assign(this.sentTask);
+  }
+
+  /** Sends the thread a task that the owner has claimed for it. */
+  assign(task: ThreadTask): void {
+    const { position, header, extras } = task;
+    const ticket = { position, header, timeoutMs: extras?.timeoutMs ?? Infinity, startBy: extras?.startBy ?? Infinity };
     try {
-      this.connection.send(
-        { type: 'task', ticket: { position, header: header & ~BY_MESSAGE, timeoutMs, startBy }, input },
-        this.movable(task, input, true),
-      );
+      this.sendInput(task, { type: 'task', ticket, input: this.crew.inputs.parcelOf(task) });
     } catch (error) {
-      queueMicrotask(() => this.handleSent(THREW, locateUncopyable(error, 'input', task.name), now, now));
+      const now = this.claimedAt;
+      this.crew.window.remove(task);
+      // The pool is in the middle of publishing.
+      queueMicrotask(() => {
+        this.sentTask = undefined;
+        this.pool.taskFinished(task, this.worker, false, locateUncopyable(error, 'input', task.name), now, now);
+        this.crew.changed();
+      });
     }
   }
 
@@ -158,12 +162,6 @@ export class Member implements ConnectionListener {
     this.crew.exited(this, cause, (task) => dying?.running === false && task !== this.spentTask);
   }
 
-  /** Mail that was posted before a record comes first: output shows before the result, and `ready` before both. */
-  private readMail(untilValue: boolean): void {
-    if (untilValue) while (this.mailedValues.length === 0 && this.connection.receiveOne());
-    else this.connection.drain();
-  }
-
   private handle(task: ThreadTask, kind: number, value: unknown, startedAt: number, endedAt: number): void {
     const { crew, pool } = this;
     if (kind === RETURNED || kind === THREW) {
@@ -195,10 +193,8 @@ export class Member implements ConnectionListener {
   }
 
   private mailInput(task: ThreadTask): void {
-    const input = this.crew.inputs.parcelOf(task);
-    this.times[CLAIMED_AT] = this.pool.clock.now();
     try {
-      this.connection.send({ type: 'input', input }, this.movable(task, input, this.pool.hooks.rescues));
+      this.sendInput(task, { type: 'input', input: this.crew.inputs.parcelOf(task) });
     } catch (error) {
       // The thread waits for some input, and will see the interrupt before it would use it.
       this.pool.outcomes.abort(task, 'failed', locateUncopyable(error, 'input', task.name), false);
@@ -206,10 +202,19 @@ export class Member implements ConnectionListener {
     }
   }
 
-  /** The transfer list for an input. With `keep`, only what cannot be copied, so that the input can be read again. */
-  private movable(task: ThreadTask, { transfer }: Parcel, keep: boolean): Transferable[] | undefined {
-    const movable = keep ? transfer?.filter((item) => !(item instanceof ArrayBuffer)) : transfer;
-    this.spentTask = movable?.length ? task : undefined;
-    return movable;
+  private sendInput(task: ThreadTask, mail: OwnerMail & { readonly input: Parcel }): void {
+    // Buffers stay readable here if a plugin may rescue the task, or if sending copies them anyway.
+    const keepsBuffers = this.records === undefined || this.pool.hooks.rescues;
+    const send = (): void => {
+      const { transfer } = mail.input;
+      const moved = keepsBuffers ? transfer?.filter((item) => !(item instanceof ArrayBuffer)) : transfer;
+      this.spentTask = moved?.length ? task : undefined;
+      this.connection.send(mail, moved);
+    };
+    const callersOwn = keepsBuffers ? undefined : task.takeTransferList();
+    this.crew.accept(task);
+    this.times[CLAIMED_AT] = this.pool.clock.now();
+    if (callersOwn === undefined) send();
+    else sendOwned(mail.input, callersOwn, send);
   }
 }

@@ -136,7 +136,8 @@ export class ThreadCrew implements Crew {
 
   accept(task: ThreadTask): void {
     task.input = undefined;
-    if (task.extras?.transfer !== undefined) takeOwnership(task.parcel, task.extras.transfer);
+    const transfer = task.takeTransferList();
+    if (transfer !== undefined) takeOwnership(task.parcel, transfer);
   }
 
   readInput(task: ThreadTask): unknown {
@@ -159,7 +160,10 @@ export class ThreadCrew implements Crew {
     if (!this.inputs.share(task)) header |= BY_MESSAGE;
     if (this.pool.hooks.watchStarts) header |= ANNOUNCE;
     task.header = header;
-    this.window.publish(task);
+    // A thread would have to ask for this input, and the owner may be busy by then.
+    const taker = (header & BY_MESSAGE) === 0 ? undefined : this.dispatcher.findIdle();
+    this.window.publish(task, taker?.id);
+    taker?.assign(task);
     this.dispatcher.dispatch();
     if (!this.pump.active) this.pump.wake();
   }

@@ -4,4 +4,4 @@ export { type ErrorRecord, errorFromRecord, errorToRecord } from './error-record
 export { MAX_VALUE_BYTES, MAX_VALUE_DEPTH, MAX_VALUE_OBJECTS } from './limits.js';
 export { copyBytes, Memory } from './memory.js';
 export type { Parcel, Transferable } from './parcel.js';
-export { takeOwnership } from './transfer.js';
+export { sendOwned, takeOwnership } from './transfer.js';

@@ -95,6 +95,22 @@ export function takeOwnership(parcel: Parcel | undefined, transfer: readonly Tra
   parcel.attachments = parcel.attachments?.map(replace);
 }
 
+/**
+ * `takeOwnership` for a parcel that `send` posts at once with its transfer list. The message then does the moving, which
+ * spares V8 a second object for each buffer, and the garbage collection that a large one sets off.
+ */
+export function sendOwned(parcel: Parcel, transfer: readonly Transferable[], send: () => void): void {
+  try {
+    send();
+  } catch {
+    // Node would not let go of something, and has detached nothing.
+    takeOwnership(parcel, transfer);
+    send();
+    return;
+  }
+  for (const item of transfer) if ((item as ArrayBuffer).byteLength !== 0) detach(item);
+}
+
 /** The object that takes over from `item`, or undefined if Node does not let go of it. */
 function detach(item: Transferable): Transferable | undefined {
   if (isMarkedAsUntransferable?.(item)) return undefined;

@@ -3,13 +3,13 @@ import type { Transferable } from '../values/index.js';
 
 /** A thread's line to its owner, with shared memory or without. */
 export interface Link {
-  /** The task found by `peek`. */
+  /** The task found by `peek`, or one that came by mail. */
   readonly ticket: Ticket;
-  /** Finds the next task without taking it. */
+  /** Finds the next open task without taking it. */
   peek(): boolean;
   /** Takes that task. False if it has gone. */
   claim(now: number): boolean;
-  /** The claimed task's input, if its header lacks `BY_MESSAGE`. */
+  /** The claimed task's input, if it is in shared memory. */
   input(): unknown;
   /** Spins until there may be a task or mail. False if it gave up. */
   spin(): boolean;

@@ -1,39 +1,28 @@
 import type { Transferable as Movable } from 'node:worker_threads';
 import type { OwnerConnection } from '../api/thread-factory.js';
 import { hasValue, THREW } from '../channel/layout.js';
-import type { OwnerMail, ThreadMail, Ticket } from '../channel/mail.js';
-import { type Parcel, pack, packThrown, type Transferable, takeOwnership, unpack } from '../values/index.js';
+import type { ThreadMail, Ticket } from '../channel/mail.js';
+import { type Parcel, pack, packThrown, type Transferable, takeOwnership } from '../values/index.js';
 import type { Link } from './link.js';
 
 /** For a thread without shared memory. The owner claims its tasks for it, one at a time, and sends each. */
 export class MessageLink implements Link {
-  ticket: Ticket = { position: 0, header: 0, timeoutMs: Infinity, startBy: Infinity };
+  readonly ticket: Ticket = { position: 0, header: 0, timeoutMs: Infinity, startBy: Infinity };
   private readonly connection: OwnerConnection;
-  private parcel: Parcel | undefined = undefined;
 
   constructor(connection: OwnerConnection) {
     this.connection = connection;
   }
 
-  /** Whether it holds a task that has not begun. */
   peek(): boolean {
-    return this.parcel !== undefined;
-  }
-
-  take({ ticket, input }: Extract<OwnerMail, { type: 'task' }>): void {
-    this.ticket = ticket;
-    this.parcel = input;
+    return false;
   }
 
   claim(): boolean {
-    return true;
+    return false;
   }
 
-  input(): unknown {
-    const parcel = this.parcel!;
-    this.parcel = undefined;
-    return unpack(parcel);
-  }
+  input(): undefined {}
 
   spin(): boolean {
     return false;
@@ -42,9 +31,7 @@ export class MessageLink implements Link {
   spinForMail(): void {}
 
   /** Tasks come as mail, which wakes the thread by itself. */
-  sleep(wake: () => void): void {
-    if (this.peek()) wake();
-  }
+  sleep(): void {}
 
   awake(): void {}
 

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import {
   ANNOUNCE,
@@ -18,6 +17,7 @@ import { locateUncopyable } from '../uncopyable.js';
 import { type Parcel, unpack } from '../values/index.js';
 import type { Link } from './link.js';
 import type { Pacer } from './pacer.js';
+import { Stream } from './stream.js';
 import type { NamedTask, TaskTable } from './task-table.js';
 import type { ThreadPlugins } from './thread-plugins.js';
 
@@ -45,7 +45,7 @@ export class Runner implements ContextHost {
   /** An interrupt that found no task running. Its task has either ended, or been claimed and not yet begun. */
   private earlyInterrupt: { readonly position: number; readonly reason: Error } | undefined = undefined;
   private mailedInput: Parcel | undefined = undefined;
-  private credit = 0;
+  private stream: Stream | undefined = undefined;
 
   constructor(parts: RunnerParts) {
     this.parts = parts;
@@ -64,7 +64,7 @@ export class Runner implements ContextHost {
   receive(mail: Extract<OwnerMail, { type: 'input' | 'interrupt' | 'credit' }>): void {
     if (mail.type === 'input') this.mailedInput = mail.input;
     else if (mail.position !== this.link.ticket.position) return;
-    else if (mail.type === 'credit') this.credit += mail.count;
+    else if (mail.type === 'credit') this.stream?.addCredit(mail.count);
     else {
       const reason = mail.timedOut ? new TimeoutError(mail.message) : new CancellationError(mail.message);
       if (this.context !== undefined) this.context.interrupt(reason);
@@ -73,11 +73,10 @@ export class Runner implements ContextHost {
   }
 
   /** Returns a promise, which never rejects, if the task outlasts the call. */
-  run(task: NamedTask, now: number): Promise<void> | undefined {
-    const { link } = this;
+  run(task: NamedTask, now: number, input: Parcel | undefined): Promise<void> | undefined {
     this.startedAt = now;
-    if ((link.ticket.header & BY_MESSAGE) !== 0) return this.runWhenMailed(task);
-    return this.begin(task, undefined);
+    if (input === undefined && (this.link.ticket.header & BY_MESSAGE) !== 0) return this.runWhenMailed(task);
+    return this.begin(task, input);
   }
 
   private async runWhenMailed(task: NamedTask): Promise<void> {
@@ -142,44 +141,15 @@ export class Runner implements ContextHost {
   }
 
   private runWrapped(task: NamedTask, input: unknown, context: Context, streamAhead: number | undefined): unknown {
-    const body =
-      streamAhead === undefined
-        ? () => task.run(input, context)
-        : () => this.stream(task.run(input, context), context, streamAhead);
-    return this.parts.plugins.wrap({ name: task.name, context }, body);
-  }
-
-  /** Leaving either loop, by a throw too, runs the generator's `finally`. */
-  private async stream(source: unknown, context: Context, ahead: number): Promise<void> {
-    const values = (await source) as Partial<AsyncIterable<unknown> & Iterable<unknown>> | null;
-    this.credit = ahead;
-    if (typeof values === 'object' && values?.[Symbol.asyncIterator] !== undefined) {
-      for await (const value of values as AsyncIterable<unknown>)
-        if (!this.emit(value, context)) await this.pause(context);
-    } else if (typeof values === 'object' && values?.[Symbol.iterator] !== undefined) {
-      for (const value of values as Iterable<unknown>) {
-        if (!this.emit(isThenable(value) ? await value : value, context)) await this.pause(context);
-      }
-    } else
-      throw new TypeError(
-        `stream() needs a generator, but task "${this.taskName}" returned something that is not iterable`,
+    let body = (): unknown => task.run(input, context);
+    if (streamAhead !== undefined) {
+      const stream = new Stream(this.link, this.pacer, context, streamAhead, (value, now) =>
+        this.reportValue(YIELDED, value, now),
       );
-  }
-
-  /** False if the generator must pause before its next value. */
-  private emit(value: unknown, context: Context): boolean {
-    const now = this.pacer.now();
-    this.reportValue(YIELDED, value, now);
-    context.throwIfInterrupted();
-    return --this.credit > 0 && this.link.hasRoom() && !this.pacer.isTurnOver(now);
-  }
-
-  private async pause(context: Context): Promise<void> {
-    if (this.pacer.isTurnOver(this.pacer.now())) await this.pacer.nextTurn();
-    while (!context.isInterrupted() && (this.credit <= 0 || !this.link.hasRoom())) {
-      await (this.credit <= 0 ? this.pacer.waitForMail() : sleep(1));
+      this.stream = stream;
+      body = () => stream.drain(task.run(input, context), task.name);
     }
-    context.throwIfInterrupted();
+    return this.parts.plugins.wrap({ name: task.name, context }, body);
   }
 
   private reportValue(kind: number, value: unknown, now: number): void {

@@ -1,7 +1,6 @@
 import { type MessagePort, type Transferable as Movable, receiveMessageOnPort } from 'node:worker_threads';
 import { Claimer } from '../channel/claimer.js';
 import {
-  AFTER_MAIL,
   ASLEEP,
   AWAKE,
   BELL,
@@ -10,6 +9,7 @@ import {
   HEAD,
   hasValue,
   MAIL_COUNT,
+  MAIL_COUNT_SHIFT,
   RECORD_COUNT,
   SLEEP_COUNT,
   SLEEP_STATE,
@@ -22,7 +22,16 @@ import {
 import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
 import { RecordWriter } from '../channel/record-writer.js';
 import { Spinner } from '../channel/spinner.js';
-import { decode, encode, encodeThrown, Memory, type Transferable, takeOwnership } from '../values/index.js';
+import {
+  decode,
+  encode,
+  encodeThrown,
+  Memory,
+  type Parcel,
+  sendOwned,
+  type Transferable,
+  takeOwnership,
+} from '../values/index.js';
 import type { Link, MailListener } from './link.js';
 
 const SPIN_MS = 0.05;
@@ -40,7 +49,7 @@ export class SharedLink implements Link {
   private readonly mailSpinner: Spinner;
   private readonly listener: MailListener;
   private mailReceived = 0;
-  private mailFlag = 0;
+  private mailSent = 0;
   private waiting = false;
   private wake: (() => void) | undefined = undefined;
 
@@ -118,16 +127,23 @@ export class SharedLink implements Link {
         kind === THREW
           ? encodeThrown(value, records.memory, end, limit)
           : encode(value, records.memory, end, limit, transfer);
-      if (transfer !== undefined) takeOwnership(typeof encoded === 'number' ? undefined : encoded, transfer);
-      if (typeof encoded === 'number') end = encoded;
-      else {
-        this.send({ type: 'value', value: encoded }, encoded.transfer);
+      if (typeof encoded !== 'number') {
+        this.mailValue(encoded, transfer);
         flags = VALUE_IN_MAIL;
+      } else {
+        end = encoded;
+        if (transfer !== undefined) takeOwnership(undefined, transfer);
       }
     }
     const order = Atomics.add(window, RECORD_COUNT, 1);
-    records.commit(kind | flags | this.mailFlag, this.ticket.position, order, startedAt, endedAt, end);
-    this.mailFlag = 0;
+    records.commit(
+      kind | flags | (this.mailSent << MAIL_COUNT_SHIFT),
+      this.ticket.position,
+      order,
+      startedAt,
+      endedAt,
+      end,
+    );
 
     // Rule 8.
     const bell = Atomics.load(window, BELL);
@@ -142,7 +158,11 @@ export class SharedLink implements Link {
 
   send(mail: ThreadMail, transfer?: readonly Transferable[]): void {
     this.port.postMessage(mail, transfer as Movable[] | undefined);
-    this.mailFlag = AFTER_MAIL;
+    this.mailSent = (this.mailSent + 1) | 0;
+  }
+
+  private mailValue(value: Parcel, transfer: readonly Transferable[] = []): void {
+    sendOwned(value, transfer, () => this.send({ type: 'value', value }, value.transfer));
   }
 
   /** The event loop may deliver a message before the owner has counted it, so the difference can be negative. */

@@ -27,6 +27,9 @@ export class Thread {
   private readonly runner: Runner;
   private readonly chores: Chore[] = [];
   private retiring = false;
+  /** The input of a task that the owner has claimed for this thread, until it begins. `link.ticket` has the rest. */
+  private assigned: Parcel | undefined = undefined;
+  private hasNews = false;
 
   constructor(start: StartMail, connection: OwnerConnection) {
     const now = ownerClock(start.clockOrigin);
@@ -70,6 +73,7 @@ export class Thread {
       if (runner.dying) return;
       link.send({ type: 'ready' });
       while (!runner.dying) {
+        this.hasNews = false;
         if (this.chores.length > 0) await this.doChore(this.chores.shift()!);
         else if (this.mustStop()) break;
         else await this.runTasks();
@@ -89,24 +93,28 @@ export class Thread {
     if (mail.type === 'name') this.table.addName(mail.name);
     else if (mail.type === 'chore') this.chores.push(mail.chore);
     else if (mail.type === 'retire') this.retiring = true;
-    else if (mail.type === 'task') (this.link as MessageLink).take(mail);
-    else this.runner.receive(mail);
+    else if (mail.type === 'task') {
+      Object.assign(this.link.ticket, mail.ticket);
+      this.assigned = mail.input;
+    } else this.runner.receive(mail);
+    this.hasNews = true;
     this.pacer.mailArrived();
   }
 
   /** A task that the owner has claimed for this thread must still be run. */
   private mustStop(): boolean {
-    return this.retiring && !(this.link instanceof MessageLink && this.link.peek());
+    return this.retiring && this.assigned === undefined;
   }
 
-  /** The hot loop. Returns when there is something to wait for, a chore, or an order to retire. */
+  /** The hot loop. Returns when there is something to wait for, or mail has come. */
   private runTasks(): Promise<void> | undefined {
     const { link, pacer, runner, table } = this;
     for (;;) {
-      const found = link.peek();
+      const { assigned } = this;
+      const found = assigned !== undefined || link.peek();
       // Rule 6: mail is read after the task is seen and before it is claimed.
       link.poll();
-      if (this.chores.length > 0 || this.mustStop()) return undefined;
+      if (this.hasNews) return undefined;
       const now = pacer.now();
       if (pacer.isTurnOver(now)) return pacer.nextTurn();
       if (!found) {
@@ -117,9 +125,10 @@ export class Thread {
       // Node finds an unhandled rejection only between turns. An earlier task's must not fail this one.
       if (task.isAsync && pacer.ranInThisTurn) return pacer.nextTurn();
       if (!link.hasRoom()) return sleep(1);
-      if (!link.claim(now)) continue;
+      if (assigned !== undefined) this.assigned = undefined;
+      else if (!link.claim(now)) continue;
       pacer.ranInThisTurn = true;
-      const running = runner.run(task, now);
+      const running = runner.run(task, now, assigned);
       if (running !== undefined) return running;
     }
   }
@@ -150,7 +159,7 @@ export class Thread {
 
   /** Sent before the task's outcome, so that the owner gives this thread no other. */
   private wearOut(): void {
-    this.retiring = true;
+    this.receive({ type: 'retire' });
     this.link.send({ type: 'wornOut' });
   }
 

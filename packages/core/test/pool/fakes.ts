@@ -105,7 +105,15 @@ export class FakeCrew {
     for (const { task, worker, outcome, startedAt, endedAt } of this.unread.splice(0)) {
       this.claims.delete(task);
       if (outcome === 'expired') this.pool.taskExpired(task);
-      else this.pool.taskFinished(task, worker, outcome === 'returned', outcome === 'returned' ? task.id : new Error('thrown'), startedAt, endedAt);
+      else
+        this.pool.taskFinished(
+          task,
+          worker,
+          outcome === 'returned',
+          outcome === 'returned' ? task.id : new Error('thrown'),
+          startedAt,
+          endedAt,
+        );
     }
     this.collecting = false;
     return true;
@@ -133,7 +141,8 @@ export class FakeCrew {
     thread.task = undefined;
   }
   leave(thread) {
-    if (thread.killed || (thread.retiring && thread.ready && thread.task === undefined)) this.exit(thread, thread.killed ? 1 : 0);
+    if (thread.killed || (thread.retiring && thread.ready && thread.task === undefined))
+      this.exit(thread, thread.killed ? 1 : 0);
   }
   exit(thread, code) {
     this.collect();

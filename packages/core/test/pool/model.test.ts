@@ -20,7 +20,12 @@ function stack(capacity) {
   };
 }
 
-const queues = { array: (capacity) => new ArrayQueue(capacity), priority: (capacity) => new PriorityQueue({ capacity }), synchronous: () => new SynchronousQueue(), stack };
+const queues = {
+  array: (capacity) => new ArrayQueue(capacity),
+  priority: (capacity) => new PriorityQueue({ capacity }),
+  synchronous: () => new SynchronousQueue(),
+  stack,
+};
 const policies = {
   abort: undefined,
   discard: { rejected() {} },
@@ -30,7 +35,10 @@ const policies = {
 };
 
 const sometimes = (arbitrary) => fc.oneof({ weight: 3, arbitrary: fc.constant(undefined) }, arbitrary);
-const event = (type, weight, fields = {}) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), pick: fc.nat(20), ...fields }) });
+const event = (type, weight, fields = {}) => ({
+  weight,
+  arbitrary: fc.record({ type: fc.constant(type), pick: fc.nat(20), ...fields }),
+});
 const userEvents = [
   event('submit', 60, {
     waits: fc.boolean(),
@@ -46,7 +54,18 @@ const userEvents = [
   event('shutdown', 1),
   event('shutdownNow', 1),
 ];
-const threadEvents = [event('becomeReady', 30), event('claim', 60), event('finish', 40), event('throw', 6), event('leave', 12), event('crash', 4), event('wearOut', 2), event('collect', 20), event('tick', 14), event('microtasks', 4)];
+const threadEvents = [
+  event('becomeReady', 30),
+  event('claim', 60),
+  event('finish', 40),
+  event('throw', 6),
+  event('leave', 12),
+  event('crash', 4),
+  event('wearOut', 2),
+  event('collect', 20),
+  event('tick', 14),
+  event('microtasks', 4),
+];
 
 const scenario = fc.record({
   core: fc.nat(3),
@@ -62,7 +81,18 @@ const scenario = fc.record({
   reentries: fc.array(sometimes(fc.oneof(...userEvents)), { maxLength: 60 }),
 });
 
-async function play({ core, extra, capacity, queue, policy, growth, allowCoreThreadTimeOut, rescues, events, reentries }) {
+async function play({
+  core,
+  extra,
+  capacity,
+  queue,
+  policy,
+  growth,
+  allowCoreThreadTimeOut,
+  rescues,
+  events,
+  reentries,
+}) {
   const { pool, clock, crew, uncaught } = fakePool({
     corePoolSize: core,
     maximumPoolSize: Math.max(1, core + extra),
@@ -91,7 +121,9 @@ async function play({ core, extra, capacity, queue, policy, growth, allowCoreThr
       ledger.get(task).ended++;
       reenter();
     },
-    rescue: rescues ? (task, { readInput }) => (readInput() && task.id % 2 ? Promise.resolve(new Error('stored')) : undefined) : undefined,
+    rescue: rescues
+      ? (task, { readInput }) => (readInput() && task.id % 2 ? Promise.resolve(new Error('stored')) : undefined)
+      : undefined,
     onShutdown() {
       calls.onShutdown++;
       reenter();
@@ -115,10 +147,12 @@ async function play({ core, extra, capacity, queue, policy, growth, allowCoreThr
     const task = [...ledger.keys()].at(-1 - (pick % Math.min(8, ledger.size)));
     if (type === 'submit') submit(fields);
     else if (type === 'cancel') task && pool.outcomes.abort(task, 'cancelled', new CancellationError(), fields.force);
-    else if (type === 'resize') pool.reconfigure({ corePoolSize: fields.core, maximumPoolSize: Math.max(1, fields.core + fields.extra) });
+    else if (type === 'resize')
+      pool.reconfigure({ corePoolSize: fields.core, maximumPoolSize: Math.max(1, fields.core + fields.extra) });
     else if (type === 'prestart') pool.prestart().catch(() => {});
     else if (type === 'shutdown') pool.lifecycle.shutdown();
-    else if (type === 'shutdownNow') for (const { input } of pool.lifecycle.shutdownNow().unstarted) returned.add(input.entry);
+    else if (type === 'shutdownNow')
+      for (const { input } of pool.lifecycle.shutdownNow().unstarted) returned.add(input.entry);
     else if (type === 'collect') crew.collect();
     else if (type === 'tick') clock.advance(pick * 3);
     else if (thread === undefined) return;
@@ -134,11 +168,16 @@ async function play({ core, extra, capacity, queue, policy, growth, allowCoreThr
     const now = STATES.indexOf(pool.lifecycle.stateName);
     if (now < state) throw new Error('The state went back');
     state = now;
-    if (stats.queueSize > 0 && stats.poolSize === 0 && crew.claims.size < pool.workload.size) throw new Error('Queued work has no thread');
-    if (pool.workload.queue.size > 0 && pool.workload.published.size < stats.poolSize) throw new Error('A thread idles beside a queued task');
-    if (pool.workload.published.size !== crew.open.length + crew.claims.size) throw new Error('The crew and the pool disagree');
-    if (pool.admission.waiting.size > 0 && stats.activeCount < stats.poolSize) throw new Error('A thread idles beside a waiting task');
-    if (now >= STATES.indexOf('stop') && crew.open.length > 0) throw new Error('A task can still start after shutdownNow');
+    if (stats.queueSize > 0 && stats.poolSize === 0 && crew.claims.size < pool.workload.size)
+      throw new Error('Queued work has no thread');
+    if (pool.workload.queue.size > 0 && pool.workload.published.size < stats.poolSize)
+      throw new Error('A thread idles beside a queued task');
+    if (pool.workload.published.size !== crew.open.length + crew.claims.size)
+      throw new Error('The crew and the pool disagree');
+    if (pool.admission.waiting.size > 0 && stats.activeCount < stats.poolSize)
+      throw new Error('A thread idles beside a waiting task');
+    if (now >= STATES.indexOf('stop') && crew.open.length > 0)
+      throw new Error('A task can still start after shutdownNow');
     if (now >= STATES.indexOf('tidying') && crew.threads.size > 0) throw new Error('A thread outlives the pool');
     for (const thread of crew.threads.values()) {
       const overdue = clock.time - thread.startedAt > thread.task?.extras?.timeoutMs + 2;
@@ -154,7 +193,8 @@ async function play({ core, extra, capacity, queue, policy, growth, allowCoreThr
 
   pool.lifecycle.shutdown();
   for (let round = 0; round < 500 && pool.lifecycle.stateName !== 'terminated'; round++) {
-    for (const thread of [...crew.threads.values()]) for (const step of ['becomeReady', 'claim', 'finish', 'leave']) crew[step](thread);
+    for (const thread of [...crew.threads.values()])
+      for (const step of ['becomeReady', 'claim', 'finish', 'leave']) crew[step](thread);
     crew.collect();
     clock.advance(10);
     checkInvariants();
@@ -167,7 +207,9 @@ async function play({ core, extra, capacity, queue, policy, growth, allowCoreThr
   expect(new Set(crew.begun).size).toBe(crew.begun.length);
   expect(crew.prepared.size).toBe(0);
   expect([...clock.timers].filter((timer) => timer.keepsProcessAlive)).toEqual([]);
-  expect(uncaught.filter(({ origin, error }) => origin.hook !== undefined && error.name !== 'RejectedExecutionError')).toEqual([]);
+  expect(
+    uncaught.filter(({ origin, error }) => origin.hook !== undefined && error.name !== 'RejectedExecutionError'),
+  ).toEqual([]);
   for (const [task, entry] of ledger) {
     const ran = crew.begun.includes(task);
     expect(entry.told, `task ${task.id} is told once`).toHaveLength(1);
