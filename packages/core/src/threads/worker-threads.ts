@@ -13,13 +13,14 @@ export interface WorkerThreadsOptions {
   recycle?: RecycleLimits | undefined;
 }
 
-/** Valid both as a script and as a module, since a thread inherits `--input-type`. */
-function bootstrap(source: string): string {
-  return `(({ parentPort }) => (${source})({
+/** A `data:` URL, since Node skips the modules named by `--import` in a worker that evaluates a string. */
+function bootstrap(source: string): URL {
+  const script = `(({ parentPort }) => (${source})({
   send: (message, transfer) => parentPort.postMessage(message, transfer),
   listen: (listener) => parentPort.once('message', listener),
   exit: process.exit.bind(process),
 }))(process.getBuiltinModule('node:worker_threads'));`;
+  return new URL(`data:text/javascript,${encodeURIComponent(script)}`);
 }
 
 /** The default thread factory. */
@@ -30,7 +31,7 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
     daemon,
     recycle,
     newThread(request: ThreadRequest): Thread {
-      const worker = new Worker(bootstrap(request.source), { ...workerOptions, eval: true, name: request.name });
+      const worker = new Worker(bootstrap(request.source), { ...workerOptions, name: request.name });
       let cause: { error: unknown } | undefined;
       worker.on('error', (error) => {
         cause ??= { error };
