@@ -230,6 +230,11 @@ export interface Plugin<State = unknown> {
   /** The task has started. On a thread it may already have ended. */
   beforeExecute?(task: TaskInfo, start: TaskStart, state: State | undefined, pool: Executor): void;
   /**
+   * Wraps the call of a task that runs on the owner's thread: a closure, or a task on its caller. `run` starts the task,
+   * once, and never throws. If the hook returns without having called it, the task starts then.
+   */
+  aroundCall?(task: TaskInfo, run: () => void, state: State | undefined, pool: Executor): void;
+  /**
    * Called once for each submission, however it ends: also if it was refused or never started. For an interrupted task,
    * called when it really stops.
    */

@@ -153,7 +153,8 @@ export class ClosureCrew implements Crew {
     pool.hooks.started(task, worker, startedAt);
     let result: Promise<unknown>;
     try {
-      result = Promise.resolve(task.scope.runInAsyncScope(closure, undefined, context));
+      const body = pool.hooks.wrapsCalls ? () => pool.hooks.call(task, () => closure(context)) : closure;
+      result = Promise.resolve(task.scope.runInAsyncScope(body, undefined, context));
     } catch (error) {
       result = Promise.reject(error);
     }

@@ -19,7 +19,7 @@ export function runOnCaller(task: Task, body: (context: never) => unknown): void
 
   let result: unknown;
   try {
-    result = body(context as never);
+    result = pool.hooks.call(task, () => body(context as never));
     if (isThenable(result)) {
       Promise.resolve(result).then(
         (value) => end(true, value),

@@ -11,6 +11,7 @@ const HOOK_NAMES = [
   'attach',
   'onRejected',
   'beforeExecute',
+  'aroundCall',
   'afterExecute',
   'rescue',
   'onThreadStart',
@@ -45,6 +46,7 @@ export class Hooks {
   watchStarts = false;
   watchRuns = false;
   rescues = false;
+  wrapsCalls = false;
   private readonly pool: Pool;
   /** Replaced, never changed, so that a hook may attach or detach a plugin. */
   private plugins: readonly Plugin[] = [];
@@ -120,6 +122,29 @@ export class Hooks {
     );
   }
 
+  /** Calls `body` once, inside the `aroundCall` hooks, and returns or throws what it does. */
+  call(task: Task, body: () => unknown, plugins = this.plugins, index = 0): unknown {
+    const plugin = plugins[index];
+    if (plugin === undefined) return body();
+    let called = false;
+    let threw = false;
+    let outcome: unknown;
+    const run = (): void => {
+      if (called) return;
+      called = true;
+      try {
+        outcome = this.call(task, body, plugins, index + 1);
+      } catch (error) {
+        threw = true;
+        outcome = error;
+      }
+    };
+    this.guard('aroundCall', () => plugin.aroundCall?.(task, run, stateOf(task, plugin), this.pool.executor), task);
+    run();
+    if (threw) throw outcome;
+    return outcome;
+  }
+
   ended(
     task: Task,
     status: EndStatus,
@@ -129,11 +154,14 @@ export class Hooks {
     endedAt: number,
   ): void {
     const end = { status, error, thread: worker?.info, submittedAt: task.extras?.submittedAt, startedAt, endedAt };
-    this.each(
-      'afterExecute',
-      (plugin) => plugin.afterExecute!(task, end, stateOf(task, plugin), this.pool.executor),
-      task,
-    );
+    // Not through `each`, whose closures cost as much as a small hook.
+    for (const plugin of this.plugins) {
+      try {
+        this.observe('afterExecute', plugin.afterExecute?.(task, end, stateOf(task, plugin), this.pool.executor), task);
+      } catch (error) {
+        this.report('afterExecute', error, task);
+      }
+    }
   }
 
   rescue(task: Task, started: boolean): Handover | undefined {
@@ -183,6 +211,7 @@ export class Hooks {
     this.watchRuns = this.watchStarts || has('afterExecute');
     this.watchSubmissions = has('onSubmit') || has('attach') || has('afterExecute');
     this.rescues = has('rescue');
+    this.wrapsCalls = has('aroundCall');
   }
 
   private each(hook: HookName, call: (plugin: Plugin) => unknown, task?: Task): void {
