@@ -71,4 +71,11 @@ describe('fromStream', () => {
     await pool.close();
     expect(pool.stats().uncaughtErrorCount).toBe(0);
   });
+
+  test('a clean-up that fails goes to onUncaughtError', async () => {
+    const uncaught = new Subject();
+    const { pool } = setUp({ onUncaughtError: (error) => uncaught.next(error) });
+    fromStream(pool, 'forever', 'clean-up failed').pipe(take(1)).subscribe();
+    expect((await firstValueFrom(uncaught)).message).toBe('clean-up failed');
+  });
 });
