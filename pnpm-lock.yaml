@@ -47,6 +47,15 @@ importers:
 
   apps/bench:
     dependencies:
+      '@opentelemetry/api':
+        specifier: ~1.9.1
+        version: 1.9.1
+      '@opentelemetry/sdk-metrics':
+        specifier: ^2.12.2
+        version: 2.12.2(@opentelemetry/api@1.9.1)
+      '@opentelemetry/sdk-trace-node':
+        specifier: ^2.12.2
+        version: 2.12.2(@opentelemetry/api@1.9.1)
       '@threadwright/core':
         specifier: workspace:*
         version: link:../../packages/core
@@ -56,6 +65,9 @@ importers:
       '@threadwright/future':
         specifier: workspace:*
         version: link:../../packages/future
+      '@threadwright/otel':
+        specifier: workspace:*
+        version: link:../../packages/otel
       '@threadwright/process':
         specifier: workspace:*
         version: link:../../packages/process

@@ -5,6 +5,7 @@ import { Contest } from './harness/contest.js';
 import { isolate, type Order } from './harness/isolate.js';
 import { groupAsMarkdown } from './harness/markdown.js';
 import { type Options, parseOptions, usage } from './harness/options.js';
+import { THREADWRIGHT } from './harness/row.js';
 import { type RowSummary, summarize } from './harness/summary.js';
 
 async function bench({ groups, durationMs, rounds, nodeFlags, json }: Options): Promise<void> {
@@ -15,7 +16,7 @@ async function bench({ groups, durationMs, rounds, nodeFlags, json }: Options): 
       process.stderr.write(`${order.row}: ${order.contender}`.slice(0, process.stderr.columns - 1));
     const outcome = await isolate(order, nodeFlags);
     if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
-    if ('error' in outcome) process.exitCode = 1;
+    if ('error' in outcome && order.contender.startsWith(THREADWRIGHT)) process.exitCode = 1;
     return outcome;
   };
   const contest = new Contest({ trial, rounds, run });

@@ -91,9 +91,9 @@ describe('the command', () => {
   });
 
   test('reports a process that cannot start', async () => {
-    await expect(bench('-r', 'tiny', '-c', 'workerpool', '--node-flag=--no-such-flag')).rejects.toMatchObject({
+    await expect(bench('-r', 'tiny', '-c', 'threadwright', '--node-flag=--no-such-flag')).rejects.toMatchObject({
       code: 1,
-      stdout: expect.stringContaining('**workerpool failed**: ended with exit code 9'),
+      stdout: expect.stringContaining('**threadwright failed**: ended with exit code 9'),
     });
   });
 

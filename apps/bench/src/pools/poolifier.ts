@@ -18,6 +18,9 @@ export function poolifier(settings: Options = {}): Setup {
     settings: describeSettings(settings),
     sendsAhead: !options.enableTasksQueue || options.tasksQueueOptions?.concurrency !== undefined,
     async open(threads) {
+      if (kind === 'FixedClusterPool' && Number.parseInt(process.versions.node, 10) < 22) {
+        throw new Error('needs Node 22.18 or later; on Node 20 its processes never answer');
+      }
       const pool = new (await import('poolifier'))[kind](threads, worker, options);
       const withSignal: Pool['withSignal'] = (name, input, signal) => pool.execute(input, name, signal);
       return {
