@@ -36,7 +36,7 @@ describe('checking results', () => {
 });
 
 describe('a contest', () => {
-  async function report(scripts, metric = PER_SECOND) {
+  async function report(scripts, metric = PER_SECOND, everyPeer = true) {
     const contenders = Object.keys(scripts).map((name) => {
       const [, library, settings] = /^(\w+)(?: \((.*)\))?$/.exec(name);
       return { library, settings };
@@ -48,7 +48,7 @@ describe('a contest', () => {
       const next = scripts[contender].shift();
       return typeof next === 'string' ? { error: next } : { figures: { perSecond: next } };
     };
-    const summary = summarize(row, await new Contest({ trial, rounds: 3, run }).run(row, true));
+    const summary = summarize(row, await new Contest({ trial, rounds: 3, run }).run(row, everyPeer));
     return { summary, turns, markdown: groupAsMarkdown({ title: 'Group', everyPeer: true }, [summary]) };
   }
 
@@ -61,6 +61,13 @@ describe('a contest', () => {
     });
     expect(summary.comparisons[0]).toMatchObject({ bestPeer: { name: 'peer (fast)', value: 200 }, ratio: 3 });
     expect(turns.slice(2)).toEqual(Array(3).fill(['threadwright', 'peer', 'peer (fast)']).flat());
+  });
+
+  test("the first round decides between the heat's two best", async () => {
+    const scripts = { threadwright: [8, 8, 8], slow: [1], lucky: [9, 2], steady: [3, 4, 4, 4] };
+    const { summary } = await report(scripts, PER_SECOND, false);
+    expect(summary.comparisons[0]).toMatchObject({ bestPeer: { name: 'steady' }, ratio: 2 });
+    expect(Object.values(scripts).flat()).toEqual([]);
   });
 
   test('shows a loss, also where less is better', async () => {

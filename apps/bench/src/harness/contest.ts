@@ -1,12 +1,21 @@
 import type { Order, Outcome } from './isolate.js';
-import { byMerit, type Contender, type Figures, nameOf, type Row, THREADWRIGHT, type Trial } from './row.js';
+import {
+  byMerit,
+  type Contender,
+  type Figures,
+  type Metric,
+  nameOf,
+  type Row,
+  THREADWRIGHT,
+  type Trial,
+} from './row.js';
 
 export interface Result {
   readonly library: string;
   readonly settings?: string;
   readonly heat?: Figures;
   readonly rounds: Figures[];
-  /** Missing if the contender failed, or did not get past the heat. */
+  /** Missing if the contender failed, or lost to other settings. */
   median?: Figures;
   error?: string;
 }
@@ -19,7 +28,7 @@ export interface Rules {
 
 /** A heat only has to tell settings apart, so it is shorter than a round. */
 const HEAT_SHARE = 0.4;
-/** More than one, since the order of a short heat is noisy. */
+/** More than one, since the order of a short heat is noisy. The first round decides between them. */
 const FINALISTS = 2;
 
 /** Compares the contenders of each row: a heat picks the peers' settings, then the finalists take turns. */
@@ -43,17 +52,24 @@ export class Contest {
       const heat = contested.flat().includes(contender) ? await this.#heat(row, contender) : {};
       results.set(contender, { library, settings, rounds: [], ...heat });
     }
-    const winners = contested.flatMap((field) => {
-      const finishers = field.map((contender) => results.get(contender)!).filter(({ heat }) => heat);
-      return row.metrics.flatMap((metric) =>
-        finishers.toSorted((a, b) => byMerit(metric)(a.heat![metric.key]!, b.heat![metric.key]!)).slice(0, places),
-      );
-    });
-    await this.#final(
-      row,
-      [...results.values()].filter((result) => !result.heat || winners.includes(result)),
-    );
-    return [...results.values()];
+    const all = [...results.values()];
+    const resultsOf = (field: Contender[]) => field.map((contender) => results.get(contender)!);
+    let finalists = all;
+    const keepBest = (count: number, figuresOf: (result: Result) => Figures) => {
+      const standing = finalists.filter(({ error }) => error === undefined);
+      const rivals = contested.map((field) => resultsOf(field).filter((result) => standing.includes(result)));
+      const best = rivals.flatMap((field) => leaders(field, row.metrics, count, figuresOf));
+      finalists = standing.filter((result) => !result.heat || best.includes(result));
+    };
+
+    keepBest(places, ({ heat }) => heat!);
+    // Rounds are interleaved, so that a slow spell of the machine falls on everyone.
+    for (let round = 0; round < this.#rules.rounds; round++) {
+      for (const result of finalists) await this.#round(row, result);
+      keepBest(1, ({ rounds }) => rounds[0]!);
+    }
+    for (const result of finalists) result.median = medianOf(result.rounds);
+    return all;
   }
 
   async #heat(row: Row, contender: Contender): Promise<Pick<Result, 'heat' | 'error'>> {
@@ -65,18 +81,23 @@ export class Contest {
     return 'error' in outcome ? outcome : { heat: outcome.figures };
   }
 
-  /** Rounds are interleaved, so that a slow spell of the machine falls on everyone. */
-  async #final(row: Row, finalists: Result[]): Promise<void> {
-    const sound = () => finalists.filter(({ error }) => error === undefined);
-    for (let round = 0; round < this.#rules.rounds; round++) {
-      for (const result of sound()) {
-        const outcome = await this.#rules.run({ row: row.id, contender: nameOf(result), trial: this.#rules.trial });
-        if ('error' in outcome) result.error = outcome.error;
-        else result.rounds.push(outcome.figures);
-      }
-    }
-    for (const result of sound()) result.median = medianOf(result.rounds);
+  async #round(row: Row, result: Result): Promise<void> {
+    const outcome = await this.#rules.run({ row: row.id, contender: nameOf(result), trial: this.#rules.trial });
+    if ('error' in outcome) result.error = outcome.error;
+    else result.rounds.push(outcome.figures);
   }
+}
+
+/** The best `count` by each metric. */
+function leaders(
+  field: Result[],
+  metrics: readonly Metric[],
+  count: number,
+  figuresOf: (result: Result) => Figures,
+): Result[] {
+  return metrics.flatMap((metric) =>
+    field.toSorted((a, b) => byMerit(metric)(figuresOf(a)[metric.key]!, figuresOf(b)[metric.key]!)).slice(0, count),
+  );
 }
 
 function tunedByLibrary(peers: Contender[]): Contender[][] {
