@@ -8,7 +8,7 @@ export function dieWithOwner(): void {
 
 /** A task in a loop or a native call holds the main thread, so another thread watches for the owner's end. */
 export function watchLifeline(): void {
-  const watch = `new (require('node:net').Socket)({ fd: ${LIFELINE}, writable: false })
+  const watch = `new (process.getBuiltinModule('node:net').Socket)({ fd: ${LIFELINE}, writable: false })
     .on('error', () => {})
     .on('close', () => process.kill(${killTarget(process.pid)}, 'SIGKILL'))
     .resume();`;
