@@ -1,24 +1,79 @@
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { fileURLToPath } from 'node:url';
+import { basename, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+
+/** The value of `--import` in `node --import tsx`, and the URL that the `tsx` command puts there. */
+const TSX_FLAG = /--import[= ]"?(tsx(?:\/esm)?|file:\S+\/tsx\/dist\/(?:loader|esm\/index)\.mjs)(?![^\s"])/;
+
+const USE_TSX = 'start Node with --import tsx';
+
+/** Before Node 22.22, tsx registers itself on the main thread alone, though a worker inherits the flag. */
+async function registerTsxIfAskedFor(): Promise<void> {
+  const specifier = TSX_FLAG.exec(`${process.execArgv.join(' ')} ${process.env.NODE_OPTIONS}`)?.[1];
+  if (specifier === undefined) return;
+  const require = createRequire(specifier.startsWith('file:') ? specifier : join(process.cwd(), 'any.js'));
+  const manifest = pathToFileURL(require.resolve('tsx/package.json'));
+  try {
+    // Node refuses JSON with no import attribute, and tsx allows it.
+    await import(manifest.href);
+  } catch {
+    // The CommonJS build of this API cannot find its own hooks.
+    const api = new URL(require('tsx/package.json').exports['./esm/api'].import.default, manifest);
+    (await import(api.href)).register();
+  }
+}
+
+let tsxRegistered: Promise<void> | undefined;
+
+/** Undefined for an ES module. */
+function commonJsModule(url: string): NodeJS.Module | undefined {
+  const require = createRequire(url);
+  try {
+    return require.cache[require.resolve(fileURLToPath(url))];
+  } catch {
+    // Only a hook for `import` knows this path.
+    return undefined;
+  }
+}
 
 /** Loads a task module or a plugin's thread module, and returns the object that holds its functions. */
 export async function loadModule(url: string): Promise<object> {
+  if (!url.startsWith('file:')) return import(url);
+  tsxRegistered ??= registerTsxIfAskedFor();
+  await tsxRegistered;
   const namespace: object = await import(url);
-  if (!url.startsWith('file:')) return namespace;
   // `import()` finds a CommonJS module's names by reading its text, and misses some.
-  const require = createRequire(url);
-  const commonJs = require.cache[require.resolve(fileURLToPath(url))];
+  const commonJs = commonJsModule(url);
   return commonJs === undefined ? namespace : Object(commonJs.exports);
+}
+
+function adviceForMissingFile(path: string): string {
+  const meant = [path.replace(/js$/, 'ts'), `${path}.ts`, `${path}.js`].find((other) => existsSync(other));
+  return meant === undefined
+    ? 'Check the path. In a bundled application, build the task module as an entry of its own.'
+    : `Node takes a file's name as it is written. Write ${basename(meant)}, or ${USE_TSX}.`;
 }
 
 /** What the user can do about a module that did not load, where the error does not say. */
 export function adviceFor(error: unknown): string | undefined {
-  switch ((error as { code?: unknown } | undefined)?.code) {
+  const { code, url, message } = Object(error) as { code?: unknown; url?: unknown; message?: unknown };
+  switch (code) {
     case 'ERR_UNKNOWN_FILE_EXTENSION':
-      return 'Node cannot load this kind of file. Point `tasks` at compiled JavaScript, or use Node 22.18 or later for TypeScript.';
+      return `Compile the file to JavaScript, or ${USE_TSX}. From 22.18, Node runs plain TypeScript by itself.`;
+    case 'ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX':
+      return `Node only strips types. Compile the file to JavaScript, or ${USE_TSX}.`;
+    case 'ERR_UNSUPPORTED_NODE_MODULES_TYPE_STRIPPING':
+      return 'A package must ship its task module as JavaScript.';
+    case 'ERR_UNSUPPORTED_DIR_IMPORT':
+      return 'Name the file itself, such as index.js, and not its folder.';
     case 'ERR_MODULE_NOT_FOUND':
-      return 'Check the path. In a bundled application, build the task module as an entry of its own.';
+      return typeof url === 'string' && url.startsWith('file:')
+        ? adviceForMissingFile(fileURLToPath(url))
+        : 'Install the package where the task module can find it, or bundle it into the task module.';
     default:
-      return undefined;
+      return typeof message === 'string' && message.includes('does not provide an export named')
+        ? 'If that name is a TypeScript type, bring it in with `import type`.'
+        : undefined;
   }
 }
