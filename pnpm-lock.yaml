@@ -7,6 +7,16 @@ settings:
 importers:
 
   .:
+    dependencies:
+      '@opentelemetry/api':
+        specifier: ^1.9.0
+        version: 1.9.1
+      bullmq:
+        specifier: ^6
+        version: 6.9.0(ioredis@6.2.0)
+      rxjs:
+        specifier: ^7.8.0
+        version: 7.8.2
     devDependencies:
       '@arethetypeswrong/cli':
         specifier: ^0.18.6
@@ -44,6 +54,13 @@ importers:
       vitest:
         specifier: ^4.1.12
         version: 4.1.12(@opentelemetry/api@1.9.1)(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43)(esbuild@0.28.2)(tsx@4.23.18))
+    optionalDependencies:
+      ioredis:
+        specifier: ^6.1.1
+        version: 6.2.0
+      lmdb:
+        specifier: ^3
+        version: 3.5.9
 
   apps/bench:
     dependencies:

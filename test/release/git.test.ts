@@ -1,0 +1,41 @@
+import { existsSync, rmSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from 'vitest';
+import { manifestOf, membersOf, root } from '../../scripts/workspace.mjs';
+import { TASKS } from '../loading/programs.js';
+import { emptyProject } from '../support/project.js';
+import { expectAllToWork } from './all-packages.js';
+import { expectPublishable } from './packing.js';
+
+const MAIN = `import assert from 'node:assert/strict';
+import { ThreadPoolExecutor } from 'threadwright';
+import * as core from 'threadwright/core';
+import { abortPolicy } from 'threadwright/policies';
+import { childProcesses } from 'threadwright/process';
+import { ArrayQueue } from 'threadwright/queues';
+
+assert.equal(core.ThreadPoolExecutor, ThreadPoolExecutor);
+for (const threadFactory of [undefined, childProcesses()]) {
+  const tasks = new URL('./tasks.js', import.meta.url);
+  const pool = new ThreadPoolExecutor({ tasks, threadFactory, queue: new ArrayQueue(1), rejectionPolicy: abortPolicy() });
+  console.log(await pool.submit('answer', 21));
+  await pool.close();
+}`;
+
+// Git gives npm the last commit, not the working tree.
+test('an install from Git gives the package threadwright, with the others as subpaths', async () => {
+  const app = emptyProject({ 'tasks.js': TASKS, 'main.js': MAIN });
+  const npm = (...args) => app.run([...args, '--no-audit', '--no-fund'], { command: 'npm' });
+  const { peerDependencies, optionalDependencies } = manifestOf(root);
+
+  await npm('install', `git+${pathToFileURL(root).href.replace(/\/$/, '')}`);
+  for (const peer of Object.keys(peerDependencies)) expect(existsSync(app.path('node_modules', peer))).toBe(false);
+  for (const name of Object.keys(optionalDependencies)) rmSync(app.path('node_modules', name), { recursive: true });
+  expect((await app.run(['main.js'])).stdout).toBe('42\n42\n');
+
+  await app.run(['-czf', 'whole.tgz', '-C', 'node_modules', 'threadwright'], { command: 'tar' });
+  await expectPublishable(app, app.path('whole.tgz'), ['.', ...membersOf('packages').map(({ name }) => name)]);
+
+  await npm('install', ...Object.entries(peerDependencies).map(([name, range]) => `${name}@${range}`));
+  await expectAllToWork(app, 'threadwright');
+});

@@ -1,0 +1,19 @@
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { manifestOf, root } from '../../scripts/workspace.mjs';
+
+/** Packs a workspace member into the project as pnpm publishes it, with real version ranges. Gives the tarball's path. */
+export async function pack(into, { name, folder }) {
+  const tarball = into.path(`${name}.tgz`);
+  await into.run(['--yes', manifestOf(root).packageManager, 'pack', '--out', tarball], { command: 'npx', cwd: folder });
+  return tarball;
+}
+
+/** Fails unless publint and are-the-types-wrong both pass the tarball. `entries` are the subpaths that have types. */
+export async function expectPublishable(within, tarball, entries) {
+  const tool = (name) => ({ command: join(root, 'node_modules', '.bin', name) });
+  await within.run(['run', tarball, '--strict'], tool('publint'));
+  const { stdout } = await within.run([tarball, '--no-definitely-typed', '--entrypoints', ...entries], tool('attw'));
+  // It also exits with 0 for a package that has no types at all.
+  expect(stdout).toContain('No problems found');
+}
