@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { type RecycleLimits, type ThreadFactory, ThreadPoolExecutor } from '@threadwright/core';
 import { it as base, expect } from 'vitest';
 import { open, opened } from '../support/latch.mjs';
@@ -11,6 +12,15 @@ export interface Subject {
 }
 
 const TASKS = new URL('../support/tasks.mjs', import.meta.url);
+
+/** A plugin whose thread module does what `options` say. `copy` gives each of several plugins a module of its own. */
+export function threadPlugin(options, copy = '') {
+  return { thread: { module: new URL(`../support/thread-plugin.mjs?${copy}`, import.meta.url), options } };
+}
+
+export function range(length) {
+  return Array.from({ length }, (_, index) => index);
+}
 
 /** The error that a promise rejects with. Call it before the rejection, which is otherwise unhandled. */
 export function failureOf(promise) {
@@ -50,6 +60,14 @@ function makeBench(subject: Subject) {
     return { future, seen: latches.seen, release: () => open(latches.release) };
   }
 
+  /** Writes a task module, which can use `note` and has the usual tasks. Writing it again replaces it. */
+  function writeTasks(source) {
+    const path = latch('tasks.mjs');
+    const latches = new URL('./latch.mjs', TASKS);
+    writeFileSync(path, `import { note, opened } from '${latches}';\nexport * from '${TASKS}';\n${source}`);
+    return path;
+  }
+
   async function finish() {
     for (const pool of pools) {
       if (pool.stats().activeCount > 0) pool.shutdownNow();
@@ -58,7 +76,7 @@ function makeBench(subject: Subject) {
     expect(uncaught, 'uncaught errors that the test did not take').toEqual([]);
   }
 
-  return { start, occupy, latch, uncaught, exits, finish };
+  return { start, occupy, latch, writeTasks, uncaught, exits, finish };
 }
 
 /** `it`, whose body is given a bench. */

@@ -1,7 +1,15 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { blockUntil, isOpen, note, open, opened } from './latch.mjs';
+import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { blockFor, blockUntil, isOpen, note, open, opened } from './latch.mjs';
+
+export * from './failing-tasks.mjs';
+export * from './value-tasks.mjs';
 
 export const echo = (value) => value;
+
+export const echoAsync = async (value) => value;
 
 export const threadName = (_, context) => context.threadName;
 
@@ -47,10 +55,92 @@ export function pollInterrupt({ started, seen }, { throwIfInterrupted }) {
   }
 }
 
-export function fail(message) {
-  throw new Error(message);
+export function watchAborted({ started, seen }, { signal }) {
+  open(started);
+  while (!signal.aborted);
+  note(seen, signal.reason.name);
 }
 
-export function exit(code) {
-  process.exit(code);
+/** Hands the signal to Node, which throws an AbortError of its own. */
+export async function passSignalOn({ started, seen }, { signal }) {
+  open(started);
+  await sleep(2 ** 30, undefined, { signal }).finally(() => note(seen, signal.reason.name));
+}
+
+export async function failOnInterrupt({ started }, { signal }) {
+  open(started);
+  await once(signal, 'abort');
+  throw new Error('rollback failed');
+}
+
+export async function isInterrupted(_, { signal }) {
+  await new Promise(setImmediate);
+  return signal.aborted;
+}
+
+export function busy({ ms, started, ended }) {
+  open(started);
+  blockFor(ms);
+  open(ended);
+}
+
+/** Waits inside a call that terminating a worker thread cannot cut short. It ends, too, if its folder is removed. */
+export function nativeCall({ started, release }) {
+  const script = `const [, started, release] = process.argv;
+    fs.writeFileSync(started, '');
+    setInterval(() => (fs.existsSync(release) || !fs.existsSync(started)) && process.exit(), 5);`;
+  execFileSync(process.execPath, ['-e', script, started, release], { stdio: 'ignore' });
+}
+
+export function* count({ ended }) {
+  try {
+    for (let number = 0; ; number++) yield number;
+  } finally {
+    open(ended);
+  }
+}
+
+export function startTicking(latch) {
+  let ticks = 0;
+  setInterval(() => ++ticks === 5 && open(latch), 1);
+}
+
+/** Returns at once, and leaves the thread's timers to open `to` after `from`. */
+export function relay({ from, to }) {
+  opened(from).then(() => open(to));
+}
+
+export async function serveEcho() {
+  const server = createServer((socket) => socket.pipe(socket)).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  return server.address().port;
+}
+
+export function print({ lines, prefix = '', stream = 'log' }) {
+  for (let line = 0; line < lines; line++) console[stream](`${prefix}${line}`);
+}
+
+export function printAndSpin({ lines, started }) {
+  print({ lines });
+  spin({ started });
+}
+
+export function printAndExit({ lines }) {
+  print({ lines });
+  process.exit(1);
+}
+
+export function printLater({ release, done }) {
+  opened(release).then(() => {
+    print({ lines: 100 });
+    open(done);
+  });
+}
+
+export function printForEver() {
+  for (;;) process.stdout.write('again\n');
+}
+
+export function printBytes(bytes) {
+  process.stdout.write(Buffer.from(bytes));
 }
