@@ -1,4 +1,16 @@
+import type { Options } from 'tsup';
 import { application } from '../../tsup.base.js';
 
-// Unbundled, so that `new URL('./file.js', import.meta.url)` finds a task module.
-export default { ...application, entry: ['src/**/*.ts'], bundle: false };
+export default [
+  // Unbundled, so that `new URL('./file.js', import.meta.url)` finds a task module.
+  { ...application, entry: ['src/**/*.ts'], bundle: false, clean: ['!page/**'] },
+  // The live page, with its chart library and its font inside, so that it loads nothing from the network.
+  {
+    ...application,
+    entry: ['page/main.ts', 'page/index.html'],
+    outDir: 'dist/page',
+    platform: 'browser',
+    target: 'es2022',
+    loader: { '.html': 'copy', '.woff2': 'dataurl' },
+  },
+] satisfies Options[];

@@ -2,16 +2,22 @@ import { parseArgs } from 'node:util';
 import { renderFolder } from './files/render-folder.js';
 
 const usage = `Usage: npm start -- [FOLDER] [options]
+       npm start -- --serve [options]
 
 Renders every Markdown file under FOLDER (default: node_modules) to HTML, with syntax highlighting.
 
   -o, --out FOLDER    Where the pages go (default: out)
   -t, --threads N     How many threads render (default: one for each CPU)
+  --serve             Run the HTTP service instead (its options: --serve --help)
   -h, --help          Show this text
 
 Exits with 1 if some files failed, and with 2 if it could not start.`;
 
+const serving = process.argv.includes('--serve');
+
 async function main(): Promise<void> {
+  // Loaded on demand, so that a batch does not wait for the server's libraries.
+  if (serving) return (await import('./service/serve.js')).serve(process.argv.slice(2));
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
@@ -36,6 +42,6 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 main().catch((error: Error) => {
-  console.error(`${error.message}\nFor the options: npm start -- --help`);
+  console.error(`${error.message}\nFor the options: npm start -- ${serving ? '--serve ' : ''}--help`);
   process.exitCode = 2;
 });

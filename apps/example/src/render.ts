@@ -33,3 +33,14 @@ export function renderPage({ title, markdown }: { title: string; markdown: strin
 <style>${style}</style>
 ${render(markdown)}`;
 }
+
+/** Counts the words of the prose, leaving out code and markup. */
+export function countWords(markdown: string): number {
+  const blocks = markdownIt.parse(markdown, {}).map(({ children }) => (children ?? []).map(proseOf).join(''));
+  return blocks.join(' ').match(/\S+/g)?.length ?? 0;
+}
+
+function proseOf({ type, content }: { type: string; content: string }): string {
+  if (type === 'text') return content;
+  return type.endsWith('break') ? ' ' : '';
+}

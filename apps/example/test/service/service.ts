@@ -1,0 +1,76 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import http from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
+
+export const main = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+
+export function dataFolder() {
+  const data = mkdtempSync(join(tmpdir(), 'example-service-'));
+  onTestFinished(() => rmSync(data, { recursive: true, maxRetries: 5 }));
+  return data;
+}
+
+/** Starts the built service with one thread, and with a timeout that no test meets by accident. */
+export async function startService(args = [], data = dataFolder()) {
+  const defaults = ['--serve', '--port', '0', '--threads', '1', '--timeout', '60000', '--data', data];
+  const child = spawn(process.execPath, [main, ...defaults, ...args]);
+  let stderr = '';
+  child.stderr.setEncoding('utf8').on('data', (text) => {
+    stderr += text;
+  });
+  const exited = once(child, 'close').then(([code]) => ({ code, stderr }));
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await exited;
+  });
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+  const nextLine = async () => (await lines.next()).value;
+  const url = (await nextLine())?.match(/^Listening on (.*)/)[1];
+  if (url === undefined) throw new Error(`The service did not start: ${(await exited).stderr}`);
+
+  const call = (method, path, init = {}) => fetch(url + path, { method, ...init });
+
+  /** Resolves to the first value of one kind in the live feed that passes the test. */
+  async function until(kind, passes) {
+    const [response] = await once(http.get(`${url}/events`), 'response');
+    try {
+      for await (const line of createInterface(response.on('error', () => {}))) {
+        const value = line.startsWith('data: ') ? JSON.parse(line.slice(6))[kind] : undefined;
+        if (value !== undefined && passes(value)) return value;
+      }
+    } finally {
+      response.destroy();
+    }
+    throw new Error(`The feed ended first. ${stderr}`);
+  }
+
+  return {
+    url,
+    child,
+    exited,
+    nextLine,
+    call,
+    until,
+    post: (path, body, init = {}) => call('POST', path, { body, ...init }),
+    resize: (sizes) =>
+      call('PATCH', '/pool', { body: JSON.stringify(sizes), headers: { 'content-type': 'application/json' } }),
+    metrics: async () => (await call('GET', '/metrics')).text(),
+    async spansOf(response) {
+      await response.arrayBuffer();
+      return (await call('GET', `/traces/${response.headers.get('x-trace-id')}`)).json();
+    },
+    untilQueued: (count) => until('status', ({ queued }) => queued === count),
+    /** Occupies the thread, so that requests queue, until the returned function is called. */
+    async hang() {
+      await call('PUT', '/drills/hang?seconds=60');
+      await until('status', ({ threads }) => threads.some(({ task }) => task === 'spinForever'));
+      return () => call('DELETE', '/drills/hang');
+    },
+  };
+}
