@@ -24,11 +24,17 @@ export const TAIL = line(0);
 export const HEAD = line(1);
 /** Numbers the records of all threads in the order written. */
 export const RECORD_COUNT = line(1) + 1;
-/** Goes up each time a thread falls asleep. */
+/** A thread spins only while it has put its id in one of these words. Nobody waits for one, so they are no locks. */
+export const FIRST_SEAT = line(1) + 2;
+export const MOST_SEATS = 30;
+/** Goes up each time a thread dozes or falls asleep. */
 export const SLEEP_COUNT = line(2);
 /** While the owner sleeps: wake it for a result once fewer than this many tasks are open. 0 while it is awake. */
 export const BELL = line(2) + 1;
 export const RING_ALWAYS = COUNTER_MASK;
+/** The owner's settings for idle threads. */
+export const SEAT_COUNT = line(2) + 2;
+export const DOZE_MS = line(2) + 3;
 
 export const SLOT_COUNT = 4096;
 const FIRST_SLOT = line(3);
@@ -79,6 +85,8 @@ export const MAIL_COUNT = line(2);
 export const SLEEP_STATE = line(2) + 1;
 export const AWAKE = 0;
 export const ASLEEP = 1;
+/** Asleep for `DOZE_MS` at most, so the owner need not wake it. */
+export const DOZING = 2;
 /** A double: when the thread last set out to claim a task. */
 export const CLAIMED_AT = line(3) / 2;
 

@@ -6,7 +6,7 @@ import {
   receiveMessageOnPort,
 } from 'node:worker_threads';
 import type { Thread, ThreadExit, ThreadFactory } from '../api/thread-factory.js';
-import { DESK_BYTES, MAIL_COUNT, MAIL_COUNT_SHIFT } from '../channel/layout.js';
+import { AWAKE, DESK_BYTES, DOZING, MAIL_COUNT, MAIL_COUNT_SHIFT, SLEEP_STATE } from '../channel/layout.js';
 import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
 import { RecordReader } from '../channel/record-reader.js';
 import type { Transferable } from '../values/index.js';
@@ -82,6 +82,9 @@ export class Connection {
     this.mailCount = (this.mailCount + 1) | 0;
     // Rule 6: counted after it is posted, so that a thread that sees the count finds the message.
     Atomics.store(this.desk!, MAIL_COUNT, this.mailCount);
+    // The message wakes a thread that sleeps, but not one that dozes.
+    if (Atomics.compareExchange(this.desk!, SLEEP_STATE, DOZING, AWAKE) === DOZING)
+      Atomics.notify(this.desk!, SLEEP_STATE);
   }
 
   /** Delivers the mail that was posted before a record: output shows before the result, and `ready` before both. */

@@ -1,12 +1,29 @@
-import { ASLEEP, AWAKE, SLEEP_COUNT, SLEEP_STATE } from '../channel/layout.js';
+import { availableParallelism } from 'node:os';
+import {
+  ASLEEP,
+  AWAKE,
+  DOZE_MS,
+  FIRST_SEAT,
+  MOST_SEATS,
+  SEAT_COUNT,
+  SLEEP_COUNT,
+  SLEEP_STATE,
+} from '../channel/layout.js';
 import type { Window } from '../channel/window.js';
 import type { Member } from './member.js';
 import type { ThreadTask } from './thread-task.js';
+
+const LONGEST_DOZE_MS = 16;
+
+function wake(desk: Int32Array): void {
+  if (Atomics.exchange(desk, SLEEP_STATE, AWAKE) !== AWAKE) Atomics.notify(desk, SLEEP_STATE);
+}
 
 /** Sees to it that an open task finds a thread: wakes those that share memory (rule 7), and sends to the others. */
 export class Dispatcher {
   /** How many threads that share memory would take a task. */
   sharedCount = 0;
+  readonly cores = availableParallelism();
   private readonly window: Window<ThreadTask>;
   private readonly members: ReadonlyMap<number, Member>;
   /** Newest first. */
@@ -14,11 +31,19 @@ export class Dispatcher {
   private remote: Member[] = [];
   /** Those that were asleep at the last look. The oldest thread is woken first, so that the newest can time out. */
   private readonly sleepers: Int32Array[] = [];
+  private readonly dozers: Int32Array[] = [];
   private sleepCount = 0;
 
   constructor(window: Window<ThreadTask>, members: ReadonlyMap<number, Member>) {
     this.window = window;
     this.members = members;
+    window.words[SEAT_COUNT] = Math.min(MOST_SEATS, this.cores - 1);
+  }
+
+  /** For a thread that may have died while it was spinning. */
+  freeSeatOf(thread: number): void {
+    for (let seat = 0; seat < MOST_SEATS; seat++)
+      Atomics.compareExchange(this.window.words, FIRST_SEAT + seat, thread, 0);
   }
 
   /** Call this when a thread may have become available, or ceased to be. */
@@ -27,13 +52,17 @@ export class Dispatcher {
     this.remote = available.filter((member) => member.records === undefined);
     this.shared = available.filter((member) => member.records !== undefined).reverse();
     this.sharedCount = this.shared.length;
-    this.findSleepers(Atomics.load(this.window.words, SLEEP_COUNT));
+    // Dozing threads together wake about as often as there are cores, however many they are.
+    this.window.words[DOZE_MS] = Math.min(LONGEST_DOZE_MS, Math.ceil(this.sharedCount / this.cores));
+    this.findSleepers();
     this.dispatch();
   }
 
   /** Call this after publishing. */
   dispatch(): void {
-    this.keepAwake(this.window.size);
+    const { sleepers } = this;
+    this.findSleepersIfChanged();
+    while (sleepers.length > 0 && this.sharedCount - sleepers.length < this.window.size) wake(sleepers.pop()!);
     for (let index = 0; index < this.remote.length; index++) this.remote[index]!.claimOnItsBehalf();
   }
 
@@ -44,25 +73,25 @@ export class Dispatcher {
     return this.shared.findLast((member) => window.claimedBy(member.id) === undefined);
   }
 
-  wakeAllIfTaskWaits(): void {
-    if (this.window.hasOpenTask()) this.keepAwake(Infinity);
+  /** Call this when the owner has run out of results, to wake dozing threads too. */
+  rouse(wanted: number): void {
+    const { sleepers, dozers } = this;
+    this.findSleepersIfChanged();
+    while (this.sharedCount - sleepers.length - dozers.length < Math.min(wanted, this.sharedCount))
+      wake((dozers.pop() ?? sleepers.pop())!);
   }
 
-  private keepAwake(wanted: number): void {
-    const { sleepers } = this;
-    const sleepCount = Atomics.load(this.window.words, SLEEP_COUNT);
-    if (sleepCount !== this.sleepCount) this.findSleepers(sleepCount);
-    while (sleepers.length > 0 && this.sharedCount - sleepers.length < wanted) {
-      const desk = sleepers.pop()!;
-      if (Atomics.exchange(desk, SLEEP_STATE, AWAKE) === ASLEEP) Atomics.notify(desk, SLEEP_STATE);
-    }
+  private findSleepersIfChanged(): void {
+    if (Atomics.load(this.window.words, SLEEP_COUNT) !== this.sleepCount) this.findSleepers();
   }
 
-  private findSleepers(sleepCount: number): void {
-    this.sleepCount = sleepCount;
+  private findSleepers(): void {
+    this.sleepCount = Atomics.load(this.window.words, SLEEP_COUNT);
     this.sleepers.length = 0;
+    this.dozers.length = 0;
     for (const { connection } of this.shared) {
-      if (Atomics.load(connection.desk!, SLEEP_STATE) === ASLEEP) this.sleepers.push(connection.desk!);
+      const state = Atomics.load(connection.desk!, SLEEP_STATE);
+      if (state !== AWAKE) (state === ASLEEP ? this.sleepers : this.dozers).push(connection.desk!);
     }
   }
 }

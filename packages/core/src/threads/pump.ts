@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers';
 import { BELL, RING_ALWAYS } from '../channel/layout.js';
 import { Spinner } from '../channel/spinner.js';
@@ -30,7 +29,6 @@ export class Pump {
   private readonly crew: ThreadCrew;
   private readonly words: Int32Array<SharedArrayBuffer>;
   private readonly spinner: Spinner;
-  private readonly cores = availableParallelism();
   /** Set while it sleeps. */
   private timer: Timer | undefined = undefined;
   private waiting = false;
@@ -78,10 +76,7 @@ export class Pump {
     const { collector, window } = this.crew;
     if (window.size === 0) this.rest();
     else if (this.isTurnOver()) this.pollsNextTurn = true;
-    else if (
-      collector.collect(BATCH_BYTES) ||
-      (this.isWorthSpinning() && this.spinner.spin() && collector.collect(BATCH_BYTES))
-    ) {
+    else if (collector.collect(BATCH_BYTES) || (this.spin() && collector.collect(BATCH_BYTES))) {
       this.hadResults = true;
       this.pollAfterJobs();
     } else this.sleep();
@@ -103,10 +98,13 @@ export class Pump {
     this.poll();
   };
 
-  private isWorthSpinning(): boolean {
+  private spin(): boolean {
     const { dispatcher, window, lastTaskMs } = this.crew;
-    if (dispatcher.sharedCount === 0 || this.cores === 1) return false;
-    return lastTaskMs < SHORT_TASK_MS || Math.min(window.size, dispatcher.sharedCount) < this.cores;
+    const { sharedCount, cores } = dispatcher;
+    if (sharedCount === 0 || cores === 1) return false;
+    if (lastTaskMs >= SHORT_TASK_MS && Math.min(window.size, sharedCount) >= cores) return false;
+    dispatcher.rouse(Math.min(window.size, cores - 1));
+    return this.spinner.spin();
   }
 
   private sleep(): void {
@@ -115,6 +113,7 @@ export class Pump {
     const batches = this.hadResults && dispatcher.sharedCount > 0 && open >= 4 * dispatcher.sharedCount;
     const bell = batches ? open >> 1 : RING_ALWAYS;
     this.hadResults = false;
+    dispatcher.rouse(window.size);
     this.timer = systemClock.setTimer(
       batches ? this.awake : this.wakeOthers,
       batches ? BATCHING_DELAY_MS : WAKE_OTHERS_MS,
@@ -137,7 +136,7 @@ export class Pump {
   };
 
   private readonly wakeOthers = (): void => {
-    this.crew.dispatcher.wakeAllIfTaskWaits();
+    if (this.crew.window.hasOpenTask()) this.crew.dispatcher.rouse(Infinity);
     this.awake();
   };
 

@@ -112,6 +112,7 @@ export class ThreadCrew implements Crew {
     this.collect();
     this.members.delete(member.id);
     this.collector.remove(member);
+    this.dispatcher.freeSeatOf(member.id);
     member.hold?.cancel();
     member.worker.taskStartedAt = member.claimedAt;
     const task = this.taskOf(member.worker);

@@ -11,8 +11,8 @@ export interface Link {
   claim(now: number): boolean;
   /** The claimed task's input, if it is in shared memory. */
   input(): unknown;
-  /** Spins until there may be a task or mail. False if it gave up. */
-  spin(): boolean;
+  /** Waits a moment, without the event loop, for a task or mail. False if the thread should sleep instead. */
+  linger(): boolean;
   /** Spins until there is mail, and delivers it, or gives up. */
   spinForMail(): void;
   /** Calls `wake` when there may be a task. Mail does not call it. */

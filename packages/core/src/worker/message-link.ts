@@ -24,7 +24,7 @@ export class MessageLink implements Link {
 
   input(): undefined {}
 
-  spin(): boolean {
+  linger(): boolean {
     return false;
   }
 

@@ -1,8 +1,6 @@
 import { type MessagePort, type Transferable as Movable, receiveMessageOnPort } from 'node:worker_threads';
 import { Claimer } from '../channel/claimer.js';
 import {
-  ASLEEP,
-  AWAKE,
   BELL,
   CLAIMED_AT,
   distance,
@@ -11,8 +9,6 @@ import {
   MAIL_COUNT,
   MAIL_COUNT_SHIFT,
   RECORD_COUNT,
-  SLEEP_COUNT,
-  SLEEP_STATE,
   TAIL,
   THREW,
   VALUE_IN_MAIL,
@@ -32,9 +28,8 @@ import {
   type Transferable,
   takeOwnership,
 } from '../values/index.js';
+import { Idler, SPIN_MS } from './idler.js';
 import type { Link, MailListener } from './link.js';
-
-const SPIN_MS = 0.05;
 
 /** The fast path: claims tasks from the window, and writes records to the desk. */
 export class SharedLink implements Link {
@@ -45,13 +40,11 @@ export class SharedLink implements Link {
   private readonly deskDoubles: Float64Array;
   private readonly records: RecordWriter;
   private readonly port: MessagePort;
-  private readonly spinner: Spinner;
+  private readonly idler: Idler;
   private readonly mailSpinner: Spinner;
   private readonly listener: MailListener;
   private mailReceived = 0;
   private mailSent = 0;
-  private waiting = false;
-  private wake: (() => void) | undefined = undefined;
 
   constructor(
     id: number,
@@ -67,11 +60,8 @@ export class SharedLink implements Link {
     this.records = new RecordWriter(desk);
     this.port = port;
     this.listener = listener;
-    this.spinner = new Spinner(
-      () => Atomics.load(this.window, TAIL) !== this.ticket.tail || this.hasMail(),
-      now,
-      SPIN_MS,
-    );
+    const hasNews = (): boolean => Atomics.load(this.window, TAIL) !== this.ticket.tail || this.hasMail();
+    this.idler = new Idler(id, this.window, this.desk, hasNews, now);
     this.mailSpinner = new Spinner(() => this.hasMail(), now, SPIN_MS);
     port.on('message', (mail: OwnerMail) => this.receive(mail));
   }
@@ -90,26 +80,20 @@ export class SharedLink implements Link {
     return decode(this.inputs, this.ticket.offset);
   }
 
-  spin(): boolean {
-    return this.spinner.spin();
+  linger(): boolean {
+    return this.idler.linger();
   }
 
   spinForMail(): void {
     if (this.mailSpinner.spin()) this.poll();
   }
 
-  /** Rule 7: say so first, and only then take the last look. */
   sleep(wake: () => void): void {
-    Atomics.store(this.desk, SLEEP_STATE, ASLEEP);
-    Atomics.add(this.window, SLEEP_COUNT, 1);
-    this.wake = wake;
-    if (this.peek()) wake();
-    else if (!this.waiting) this.waitForNotify();
+    this.idler.sleep(wake);
   }
 
   awake(): void {
-    this.wake = undefined;
-    Atomics.store(this.desk, SLEEP_STATE, AWAKE);
+    this.idler.awake();
   }
 
   hasRoom(): boolean {
@@ -173,19 +157,5 @@ export class SharedLink implements Link {
   private receive(mail: OwnerMail): void {
     this.mailReceived = (this.mailReceived + 1) | 0;
     this.listener(mail);
-  }
-
-  /** A wait cannot be cancelled, so one that mail has cut short serves for the next sleep too. */
-  private waitForNotify(): void {
-    const wait = Atomics.waitAsync(this.desk, SLEEP_STATE, ASLEEP);
-    if (!wait.async) {
-      this.wake?.();
-      return;
-    }
-    this.waiting = true;
-    void wait.value.then(() => {
-      this.waiting = false;
-      this.wake?.();
-    });
   }
 }

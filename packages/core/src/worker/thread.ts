@@ -118,7 +118,7 @@ export class Thread {
       const now = pacer.now();
       if (pacer.isTurnOver(now)) return pacer.nextTurn();
       if (!found) {
-        if (link.spin()) continue;
+        if (link.linger()) continue;
         return pacer.sleep();
       }
       const task = table.byNumber(link.ticket.header >> NAME_SHIFT);
