@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 // Imported, not global, so that a test's fake timers do not stop the pool.
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setTimeout } from 'node:timers';
@@ -5,6 +6,9 @@ import type { Clock, Timer } from './pool/crew.js';
 
 /** Node fires a longer timeout at once. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** For what outlives the request that happened to start it, and must not keep that request's async context. */
+export const neutralScope = new AsyncResource('Threadwright');
 
 /** Never fires early, which Node's timers can: they count from the event loop's cached, rounded time. */
 class SystemTimer implements Timer {
@@ -31,5 +35,8 @@ class SystemTimer implements Timer {
 
 export const systemClock: Clock = {
   now: () => performance.now(),
-  setTimer: (callback, delayMs, keepsProcessAlive) => new SystemTimer(callback, delayMs, keepsProcessAlive),
+  setTimer: (callback, delayMs, keepsProcessAlive) =>
+    keepsProcessAlive
+      ? new SystemTimer(callback, delayMs, true)
+      : neutralScope.runInAsyncScope(() => new SystemTimer(callback, delayMs, false)),
 };

@@ -90,6 +90,11 @@ export const DOZING = 2;
 /** A double: when the thread last set out to claim a task. */
 export const CLAIMED_AT = line(3) / 2;
 
+/** How many of the thread's writes to stdout and stderr the owner has passed on. */
+export const OUTPUT_COUNT = line(1) + 1;
+/** A thread that is this many writes ahead waits, as it would for a terminal. The owner rings at each half of it. */
+export const MOST_UNWRITTEN_OUTPUT = 1024;
+
 export const RING_START = line(4) * WORD_BYTES;
 export const DESK_BYTES = 512 * 1024;
 

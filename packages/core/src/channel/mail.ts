@@ -54,6 +54,8 @@ export type OwnerMail =
   | { readonly type: 'interrupt'; readonly position: number; readonly timedOut: boolean; readonly message: string }
   /** A stream's consumer has taken this many more values. */
   | { readonly type: 'credit'; readonly position: number; readonly count: number }
+  /** Asks for a `pong` once the thread's event loop has had a turn. */
+  | { readonly type: 'ping' }
   | { readonly type: 'retire' };
 
 export type ThreadMail =
@@ -82,6 +84,7 @@ export type ThreadMail =
       readonly taskName: string | undefined;
       readonly error: Parcel;
     }
+  | { readonly type: 'pong' }
   | { readonly type: 'wornOut' }
   /** `running` is false if no task has begun and not been reported, so that one sent meanwhile can go elsewhere. */
   | {

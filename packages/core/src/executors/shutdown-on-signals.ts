@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import type { Executor, GracefulShutdownOptions, ShutdownReport } from '../api/executor.js';
+import type { Executor, GracefulShutdownOptions } from '../api/executor.js';
 import { systemClock } from '../clock.js';
 import { checkDuration, checkKeys, checkMethods, invalidOption } from '../options.js';
 import { checkGracefulOptions } from './base-executor.js';
@@ -24,16 +24,21 @@ function countByName(tasks: readonly { readonly name: string }[]): string {
   return [...counts].map(([name, count]) => `${count} x "${name}"`).join(', ');
 }
 
-function describe({ name }: Executor, { terminated, unstarted, interrupted, stuck }: ShutdownReport): string {
-  const threads = stuck
+async function stop(pool: Executor, timeoutMs: number, forceTimeoutMs: number): Promise<void> {
+  // Each line is written at once: a program that awaits one of these tasks is about to die of its cancellation.
+  const say = (line: string): unknown => process.stderr.write(`Pool "${pool.name}" ${line}\n`);
+  pool.shutdown();
+  if (await pool.awaitTermination(timeoutMs)) return;
+  const unstarted = pool.shutdownNow();
+  const running = pool.threads().flatMap((thread) => thread.task ?? []);
+  if (unstarted.length > 0) say(`dropped ${unstarted.length} unstarted: ${countByName(unstarted)}`);
+  if (running.length > 0) say(`interrupted ${running.length} running: ${countByName(running)}`);
+  if (await pool.awaitTermination(forceTimeoutMs)) return;
+  const threads = pool
+    .threads()
     .map((thread) => `${thread.name}${thread.task ? ` in task "${thread.task.name}"` : ''}`)
     .join(', ');
-  const lines = [
-    unstarted.length > 0 && `dropped ${unstarted.length} unstarted: ${countByName(unstarted)}`,
-    interrupted.length > 0 && `interrupted ${interrupted.length} running: ${countByName(interrupted)}`,
-    !terminated && `did not terminate: ${threads ? `stuck: ${threads}` : 'a plugin or policy has not finished'}`,
-  ];
-  return lines.map((line) => (line ? `Pool "${name}" ${line}\n` : '')).join('');
+  say(`did not terminate: ${threads ? `stuck: ${threads}` : 'a plugin or policy has not finished'}`);
 }
 
 /** Not `process.exit`, which waits for a thread that is inside a native call. */
@@ -56,7 +61,7 @@ export function shutdownOnSignals(
   checkKeys(options, ['timeoutMs', 'forceTimeoutMs', 'exitDelayMs']);
   const { exitDelayMs = 1000, ...graceful } = options;
   checkDuration('exitDelayMs', exitDelayMs);
-  checkGracefulOptions(graceful);
+  const { timeoutMs, forceTimeoutMs } = checkGracefulOptions(graceful);
   let stopping = false;
 
   async function onSignal(signal: NodeJS.Signals): Promise<void> {
@@ -76,9 +81,7 @@ export function shutdownOnSignals(
     stopping = true;
     stoppingCalls++;
     const listensAlone = process.listeners(signal).every((listener) => ownListeners.has(listener));
-    await Promise.all(
-      executors.map(async (pool) => process.stderr.write(describe(pool, await pool.shutdownGracefully(graceful)))),
-    );
+    await Promise.all(executors.map((pool) => stop(pool, timeoutMs, forceTimeoutMs)));
     if (--stoppingCalls === 0 && listensAlone) systemClock.setTimer(() => die(signal), exitDelayMs, false);
   }
 

@@ -15,6 +15,8 @@ import type { Worker } from './worker.js';
 
 export function ignore(): void {}
 
+const tooLateToCancel = (): boolean => false;
+
 /** What a task throws when it gives way to an interrupt, as opposed to failing by itself. */
 export function isInterruptEcho(error: unknown): boolean {
   return (
@@ -165,7 +167,8 @@ export class Outcomes {
   private close(task: Task): void {
     task.state = ENDED;
     this.pool.crew.release(task);
-    // A future that the user keeps also keeps its task.
+    // A future that the user keeps, as a cache does, must not keep its task and its pool.
+    if (task.future !== undefined) task.future.cancel = tooLateToCancel;
     task.input = undefined;
     if (task.extras !== undefined) this.closeExtras(task, task.extras);
   }

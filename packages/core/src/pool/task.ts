@@ -61,7 +61,7 @@ export class Task implements TaskInfo {
   previous: Task | undefined = undefined;
   next: Task | undefined = undefined;
   /** The owner's end. A task from `execute` has none of the three. */
-  future: (Promise<unknown> & { quiet?: true }) | undefined = undefined;
+  future: (Promise<unknown> & { quiet?: true; cancel(): boolean }) | undefined = undefined;
   resolve: ((value: unknown) => void) | undefined = undefined;
   /** `chosen` marks an outcome that the user asked for, which nobody needs to observe. */
   reject: ((error: unknown, chosen: boolean) => void) | undefined = undefined;

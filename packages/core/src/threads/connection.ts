@@ -1,4 +1,3 @@
-import { AsyncResource } from 'node:async_hooks';
 import {
   MessageChannel,
   type MessagePort,
@@ -6,21 +5,33 @@ import {
   receiveMessageOnPort,
 } from 'node:worker_threads';
 import type { Thread, ThreadExit, ThreadFactory } from '../api/thread-factory.js';
-import { AWAKE, DESK_BYTES, DOZING, MAIL_COUNT, MAIL_COUNT_SHIFT, SLEEP_STATE } from '../channel/layout.js';
+import {
+  AWAKE,
+  DESK_BYTES,
+  DOZING,
+  MAIL_COUNT,
+  MAIL_COUNT_SHIFT,
+  MOST_UNWRITTEN_OUTPUT,
+  OUTPUT_COUNT,
+  SLEEP_STATE,
+} from '../channel/layout.js';
 import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
 import { RecordReader } from '../channel/record-reader.js';
+import { neutralScope } from '../clock.js';
 import type { Transferable } from '../values/index.js';
 import { threadSource } from './source.js';
 
 export interface ConnectionListener {
   receive(mail: Exclude<ThreadMail, { type: 'output' }>): void;
   exited(exit: ThreadExit): void;
+  beforeExit(): void;
 }
 
-/** A thread outlives the request that happened to start it, and must not keep that request's async context. */
-const neutralScope = new AsyncResource('ThreadwrightThread');
-
 const open = new Set<Connection>();
+
+function beforeExit(): void {
+  for (const connection of open) connection.listener.deref()?.beforeExit();
+}
 
 function flushOutput(): void {
   for (const connection of open) connection.drain(true);
@@ -35,7 +46,7 @@ export class Connection {
   /** Both are there if the thread shares memory. */
   readonly desk: Int32Array<SharedArrayBuffer> | undefined = undefined;
   readonly records: RecordReader | undefined = undefined;
-  private readonly listener: WeakRef<ConnectionListener>;
+  readonly listener: WeakRef<ConnectionListener>;
   private readonly siblings: Set<Connection>;
   private port: MessagePort | undefined = undefined;
   private mailCount = 0;
@@ -59,7 +70,7 @@ export class Connection {
       this.records = new RecordReader(this.desk.buffer);
     }
     siblings.add(this);
-    if (open.add(this).size === 1) process.on('exit', flushOutput);
+    if (open.add(this).size === 1) process.on('beforeExit', beforeExit).on('exit', flushOutput);
   }
 
   start(mail: Omit<StartMail, 'shared'>, window: SharedArrayBuffer): void {
@@ -107,14 +118,20 @@ export class Connection {
 
   private receive(mail: ThreadMail): void {
     this.mailReceived = (this.mailReceived + 1) | 0;
-    if (mail.type === 'output') process[mail.stream].write(mail.chunk, mail.encoding);
+    if (mail.type === 'output') this.print(mail);
     else this.listener.deref()?.receive(mail);
+  }
+
+  private print({ stream, chunk, encoding }: Extract<ThreadMail, { type: 'output' }>): void {
+    process[stream].write(chunk, encoding);
+    if (Atomics.add(this.desk!, OUTPUT_COUNT, 1) % (MOST_UNWRITTEN_OUTPUT / 2) === 0)
+      Atomics.notify(this.desk!, OUTPUT_COUNT);
   }
 
   private exited(exit: ThreadExit): void {
     if (!this.siblings.delete(this)) return;
     open.delete(this);
-    if (open.size === 0) process.off('exit', flushOutput);
+    if (open.size === 0) process.off('beforeExit', beforeExit).off('exit', flushOutput);
     this.drain();
     this.listener.deref()?.exited(exit);
     this.port?.close();

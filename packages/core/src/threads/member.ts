@@ -25,6 +25,9 @@ import type { ThreadTask } from './thread-task.js';
 
 type Dying = Extract<ThreadMail, { type: 'dying' }>;
 
+/** How long an exiting process waits for a thread that is busy with a timer of the user's. */
+const PONG_MS = 1000;
+
 /** The owner's side of one thread: turns its records, mail and exit into events of the pool. */
 export class Member implements ConnectionListener {
   readonly worker: Worker;
@@ -40,6 +43,8 @@ export class Member implements ConnectionListener {
   private readonly pool: Pool;
   /** Values that came by mail, oldest first, whose records have not yet been read. */
   private readonly mailedValues: Parcel[] = [];
+  private pongTimer: Timer | undefined = undefined;
+  private completedAtPing = 0;
   private dying: Dying | undefined = undefined;
   /** The task whose input has been moved to the thread, and so cannot go to another. */
   private spentTask: ThreadTask | undefined = undefined;
@@ -140,6 +145,9 @@ export class Member implements ConnectionListener {
           threadName: worker.info.name,
         });
         return;
+      case 'pong':
+        this.pongTimer?.cancel();
+        return;
       case 'ready':
         pool.roster.threadReady(worker);
         break;
@@ -156,7 +164,16 @@ export class Member implements ConnectionListener {
     crew.dispatcher.recount();
   }
 
+  /** The last task may have left a rejection that the thread has yet to notice. The process waits to hear of it. */
+  beforeExit(): void {
+    if (this.crew.daemon || this.worker.completed === this.completedAtPing) return;
+    this.completedAtPing = this.worker.completed;
+    this.pongTimer = this.pool.setTimer(() => this, PONG_MS);
+    this.connection.send({ type: 'ping' });
+  }
+
   exited(exit: ThreadExit): void {
+    this.pongTimer?.cancel();
     const { dying } = this;
     const cause = dying?.error === undefined ? exit : { ...exit, error: unpack(dying.error), advice: dying.advice };
     this.crew.exited(this, cause, (task) => dying?.running === false && task !== this.spentTask);

@@ -37,12 +37,22 @@ function commonJsModule(url: string): NodeJS.Module | undefined {
   }
 }
 
+/** Node prints the position of a syntax error in an ES module only if nothing catches it. */
+function locateSyntaxError(error: unknown, url: string): unknown {
+  if (error instanceof SyntaxError && error.stack?.startsWith('SyntaxError')) {
+    error.stack += `\n    while loading ${fileURLToPath(url)} (run that file with node to see the line)`;
+  }
+  return error;
+}
+
 /** Loads a task module or a plugin's thread module, and returns the object that holds its functions. */
 export async function loadModule(url: string): Promise<object> {
   if (!url.startsWith('file:')) return import(url);
   tsxRegistered ??= registerTsxIfAskedFor();
   await tsxRegistered;
-  const namespace: object = await import(url);
+  const namespace: object = await import(url).catch((error) => {
+    throw locateSyntaxError(error, url);
+  });
   // `import()` finds a CommonJS module's names by reading its text, and misses some.
   const commonJs = commonJsModule(url);
   return commonJs === undefined ? namespace : Object(commonJs.exports);

@@ -126,7 +126,9 @@ export class Runner implements ContextHost {
         task.isAsync = true;
         return Promise.resolve(result).then(this.succeed, this.fail);
       }
+      task.isAsync ??= false;
     } catch (error) {
+      task.isAsync ??= false;
       this.fail(error);
       return undefined;
     }

@@ -1,12 +1,11 @@
-import { types } from 'node:util';
 import type { TaskContext } from '../api/task.js';
 import { findTask, type TaskFunction } from '../task-lookup.js';
 
 export interface NamedTask {
   readonly name: string;
   readonly run: (input: unknown, context: TaskContext) => unknown;
-  /** Whether it is known to outlast its call. */
-  isAsync: boolean;
+  /** Whether it has ever outlasted its call. Undefined until it has run. */
+  isAsync: boolean | undefined;
 }
 
 /** The task module's functions, by the numbers that the owner gives their names. */
@@ -30,6 +29,6 @@ export class TaskTable {
 
   byName(name: string): NamedTask {
     const task: TaskFunction = findTask(this.module, name);
-    return { name, run: task.bind(this.module), isAsync: types.isAsyncFunction(task) };
+    return { name, run: task.bind(this.module), isAsync: undefined };
   }
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { OwnerConnection } from '../api/thread-factory.js';
-import { NAME_SHIFT } from '../channel/layout.js';
+import { BY_MESSAGE, NAME_SHIFT } from '../channel/layout.js';
 import type { Chore, OwnerMail, StartMail } from '../channel/mail.js';
 import { Context } from '../context.js';
 import { locateUncopyable } from '../uncopyable.js';
@@ -58,7 +58,7 @@ export class Thread {
 
   async live(): Promise<void> {
     const { start, link, runner } = this;
-    if (start.shared !== undefined) forwardOutput(link);
+    if (start.shared !== undefined) forwardOutput(link, new Int32Array(start.shared.desk));
     process.on('exit', () => this.announceDeath(undefined));
     process.on('uncaughtException', (error) => {
       // With a listener of its own, the task module has taken charge of these, as it could in any Node program.
@@ -93,12 +93,18 @@ export class Thread {
     if (mail.type === 'name') this.table.addName(mail.name);
     else if (mail.type === 'chore') this.chores.push(mail.chore);
     else if (mail.type === 'retire') this.retiring = true;
+    else if (mail.type === 'ping') void this.answerPing();
     else if (mail.type === 'task') {
       Object.assign(this.link.ticket, mail.ticket);
       this.assigned = mail.input;
     } else this.runner.receive(mail);
     this.hasNews = true;
     this.pacer.mailArrived();
+  }
+
+  private async answerPing(): Promise<void> {
+    await this.pacer.nextTurn();
+    if (!this.runner.dying) this.link.send({ type: 'pong' });
   }
 
   /** A task that the owner has claimed for this thread must still be run. */
@@ -123,7 +129,8 @@ export class Thread {
       }
       const task = table.byNumber(link.ticket.header >> NAME_SHIFT);
       // Node finds an unhandled rejection only between turns. An earlier task's must not fail this one.
-      if (task.isAsync && pacer.ranInThisTurn) return pacer.nextTurn();
+      const mayWait = task.isAsync !== false || (assigned === undefined && (link.ticket.header & BY_MESSAGE) !== 0);
+      if (mayWait && pacer.ranInThisTurn) return pacer.nextTurn();
       if (!link.hasRoom()) return sleep(1);
       if (assigned !== undefined) this.assigned = undefined;
       else if (!link.claim(now)) continue;
