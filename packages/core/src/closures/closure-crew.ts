@@ -1,31 +1,25 @@
-import { AsyncResource } from 'node:async_hooks';
+import { setImmediate } from 'node:timers';
 import type { Closure } from '../api/task.js';
 import { Context } from '../context.js';
 import { invalidOption } from '../options.js';
 import type { Crew } from '../pool/crew.js';
 import { isInterruptEcho } from '../pool/outcomes.js';
 import type { Pool } from '../pool/pool.js';
-import { ENDED, Task } from '../pool/task.js';
+import { ENDED, type Task } from '../pool/task.js';
 import type { Worker } from '../pool/worker.js';
+import type { ClosureTask } from './closure-task.js';
+import { type Finish, Place } from './place.js';
 
-/** A closure, with the async context of its submission. */
-export class ClosureTask extends Task {
-  readonly scope = new AsyncResource('ThreadwrightTask');
-  worker: Worker | undefined = undefined;
-  context: Context | undefined = undefined;
-
-  constructor(pool: Pool, closure: unknown, name?: string) {
-    super(pool, name ?? ((typeof closure === 'function' && closure.name) || 'anonymous'), closure);
-  }
-}
-
-/** Runs closures on the owner's event loop. A "thread" here is only a place among those that may run at once. */
+/** Runs closures on the owner's event loop. */
 export class ClosureCrew implements Crew {
   readonly lookahead = 0;
   readonly lookaheadBytes = 0;
   readonly daemon = false;
   private readonly pool: Pool;
-  private readonly idle: Worker[] = [];
+  private readonly places = new Map<Worker, Place>();
+  private readonly idle: Place[] = [];
+  /** Reading the clock would be a tenth of a closure's cost, so most starts are stamped together, once a turn. */
+  private readonly unstamped: Place[] = [];
   /** Published, with no place free. That happens only when a hook calls back into the pool. */
   private readonly open: ClosureTask[] = [];
 
@@ -34,7 +28,9 @@ export class ClosureCrew implements Crew {
   }
 
   start(worker: Worker): void {
-    this.idle.push(worker);
+    const place = new Place(worker, this.finish);
+    this.places.set(worker, place);
+    this.idle.push(place);
     // Hooks must not run in the middle of the admission that starts it.
     queueMicrotask(() => {
       this.announce(worker);
@@ -43,9 +39,9 @@ export class ClosureCrew implements Crew {
   }
 
   retire(worker: Worker): void {
-    if (worker.task !== undefined) return;
-    const index = this.idle.lastIndexOf(worker);
-    if (index >= 0) this.idle.splice(index, 1);
+    const place = this.places.get(worker)!;
+    if (place.task !== undefined) return;
+    this.idle.splice(this.idle.lastIndexOf(place), 1);
     this.exit(worker);
   }
 
@@ -55,10 +51,12 @@ export class ClosureCrew implements Crew {
   abandon(): void {}
 
   taskOf(worker: Worker): Task | undefined {
-    return worker.task;
+    const task = this.places.get(worker)?.task;
+    return task?.place === undefined ? undefined : task;
   }
 
   startedAt(worker: Worker): number {
+    if (this.unstamped.length > 0) this.stampStarts();
     return worker.taskStartedAt;
   }
 
@@ -81,18 +79,18 @@ export class ClosureCrew implements Crew {
   }
 
   publish(task: ClosureTask): void {
-    const worker = this.idle.pop();
-    if (worker === undefined) this.open.push(task);
-    else this.run(task, worker);
+    const place = this.idle.pop();
+    if (place === undefined) this.open.push(task);
+    else this.run(task, place);
   }
 
   withdraw(task: ClosureTask): boolean {
-    if (task.worker === undefined) this.open.splice(this.open.indexOf(task), 1);
-    return task.worker === undefined;
+    if (task.place === undefined) this.open.splice(this.open.indexOf(task), 1);
+    return task.place === undefined;
   }
 
   runnerOf(task: ClosureTask): Worker | undefined {
-    return task.worker;
+    return task.place?.worker;
   }
 
   /** Abort listeners are user code, and the pool may be in the middle of stopping, so they run a moment later. */
@@ -103,7 +101,7 @@ export class ClosureCrew implements Crew {
   }
 
   forget(task: ClosureTask): void {
-    task.worker!.task = undefined;
+    task.place = undefined;
   }
 
   collect(): boolean {
@@ -123,6 +121,7 @@ export class ClosureCrew implements Crew {
   }
 
   private exit(worker: Worker): void {
+    this.places.delete(worker);
     queueMicrotask(() => this.pool.roster.threadExited(worker, { code: 0 }));
   }
 
@@ -130,54 +129,75 @@ export class ClosureCrew implements Crew {
     while (this.open.length > 0 && this.idle.length > 0) this.run(this.open.shift()!, this.idle.pop()!);
   }
 
-  private run(task: ClosureTask, worker: Worker): void {
+  private run(task: ClosureTask, place: Place): void {
     const { pool } = this;
+    const { worker } = place;
     const { extras } = task;
     const closure = task.input as Closure<unknown>;
-    const startedAt = pool.clock.now();
+    const startedAt = extras === undefined && !pool.hooks.watchRuns ? undefined : pool.clock.now();
     const context = new Context(
       worker.info.name,
       pool.clock,
       extras?.attachments,
-      extras && startedAt + extras.timeoutMs,
+      extras && startedAt! + extras.timeoutMs,
     );
-    task.worker = worker;
+    task.place = place;
     task.context = context;
-    worker.task = task;
-    worker.taskStartedAt = startedAt;
+    place.task = task;
+    if (startedAt === undefined) this.stampLater(place);
+    else {
+      place.stamped = true;
+      worker.taskStartedAt = startedAt;
+    }
     this.announce(worker);
-    if (extras !== undefined && startedAt > extras.startBy) {
-      queueMicrotask(() => this.finish(task, worker, undefined, undefined));
+    if (extras !== undefined && startedAt! > extras.startBy) {
+      queueMicrotask(() => this.finish(place, undefined, undefined));
       return;
     }
-    pool.hooks.started(task, worker, startedAt);
+    if (startedAt !== undefined) pool.hooks.started(task, worker, startedAt);
     let result: Promise<unknown>;
     try {
-      const body = pool.hooks.wrapsCalls ? () => pool.hooks.call(task, () => closure(context)) : closure;
-      result = Promise.resolve(task.scope.runInAsyncScope(body, undefined, context));
+      result = Promise.resolve(
+        task.scope.runInAsyncScope(pool.hooks.wrapsCalls ? this.wrap(task, closure) : closure, undefined, context),
+      );
     } catch (error) {
       result = Promise.reject(error);
     }
-    result.then(
-      (value) => this.finish(task, worker, true, value),
-      (error) => this.finish(task, worker, false, error),
-    );
+    result.then(place.fulfilled, place.rejected);
   }
 
-  /** `succeeded` is undefined for a task that did not run, because its queue timeout had passed. */
-  private finish(task: ClosureTask, worker: Worker, succeeded: boolean | undefined, value: unknown): void {
+  private wrap(task: Task, closure: Closure<unknown>): Closure<unknown> {
+    return (context) => this.pool.hooks.call(task, () => closure(context));
+  }
+
+  private stampLater(place: Place): void {
+    if (!place.stamped) return;
+    place.stamped = false;
+    if (this.unstamped.push(place) === 1) setImmediate(this.stampStarts);
+  }
+
+  private readonly stampStarts = (): void => {
+    const now = this.pool.clock.now();
+    for (let place = this.unstamped.pop(); place !== undefined; place = this.unstamped.pop()) {
+      if (!place.stamped) place.worker.taskStartedAt = now;
+      place.stamped = true;
+    }
+  };
+
+  private readonly finish: Finish = (place, succeeded, value) => {
     const { pool } = this;
-    worker.task = undefined;
-    if (worker.exitReason === undefined) this.idle.push(worker);
+    const { worker } = place;
+    const task = place.task!;
+    place.task = undefined;
+    if (worker.exitReason === undefined) this.idle.push(place);
     else this.exit(worker);
     if (task.state === ENDED) {
-      if (succeeded === false && !isInterruptEcho(value))
-        pool.reportError(value, { taskName: task.name, threadName: worker.info.name });
+      const failed = succeeded === false && !isInterruptEcho(value);
+      if (failed) pool.reportError(value, { taskName: task.name, threadName: worker.info.name });
     } else if (succeeded === undefined) pool.taskExpired(task);
-    else {
-      const timed = task.extras !== undefined || pool.hooks.watchRuns;
-      pool.taskFinished(task, worker, succeeded, value, worker.taskStartedAt, timed ? pool.clock.now() : 0);
-    }
+    else if (task.extras === undefined && !pool.hooks.watchRuns)
+      pool.taskFinished(task, worker, succeeded, value, 0, 0);
+    else pool.taskFinished(task, worker, succeeded, value, this.startedAt(worker), pool.clock.now());
     if (this.open.length > 0) this.runOpenTasks();
-  }
+  };
 }

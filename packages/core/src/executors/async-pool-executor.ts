@@ -3,7 +3,8 @@ import type { ExecutorOptions } from '../api/executor.js';
 import type { Closure, Future, TaskContext, TaskOptions } from '../api/task.js';
 import { invokeAll, invokeAny } from '../batches/invoke.js';
 import { MapResults } from '../batches/map.js';
-import { ClosureCrew, ClosureTask } from '../closures/closure-crew.js';
+import { ClosureCrew } from '../closures/closure-crew.js';
+import { ClosureTask } from '../closures/closure-task.js';
 import { checkKeys, invalidOption } from '../options.js';
 import { EXECUTOR_OPTIONS } from '../pool/settings.js';
 import { BaseExecutor } from './base-executor.js';
@@ -77,10 +78,9 @@ export class AsyncPoolExecutor extends BaseExecutor {
     options?: MapOptions<Input>,
   ): AsyncIterableIterator<unknown> {
     if (typeof mapper !== 'function') throw invalidOption('mapper', mapper, 'a function');
-    const name = mapper.name || 'anonymous';
     return new MapResults(
       this.pool,
-      (input) => new ClosureTask(this.pool, (context: TaskContext) => mapper(input, context), name),
+      (input) => new ClosureTask(this.pool, (context: TaskContext) => mapper(input, context), mapper),
       inputs,
       options,
     );

@@ -3,15 +3,6 @@ import { CancellationError } from '../errors.js';
 import { ignore } from '../pool/outcomes.js';
 import { ENDED, type Task } from '../pool/task.js';
 
-let capturedResolve: Task['resolve'];
-let capturedReject: Task['reject'];
-
-/** Shared, to spare each task a closure. */
-function capture(resolve: (value: unknown) => void, reject: (error: unknown) => void): void {
-  capturedResolve = resolve;
-  capturedReject = reject;
-}
-
 function cancel(this: Task): boolean {
   if (this.state === ENDED) return false;
   return this.pool.outcomes.abort(this, 'cancelled', new CancellationError(`Task "${this.name}" was cancelled`), true);
@@ -19,14 +10,12 @@ function cancel(this: Task): boolean {
 
 /** A plain Promise with one more property. A subclass would cost every `await` extra turns. */
 export function futureOf<Result>(task: Task): Future<Result> {
-  const future = new Promise(capture) as Future<Result>;
+  const future = new Promise<unknown>((resolve, reject) => {
+    task.resolve = resolve;
+    task.reject = reject;
+  }) as Future<Result>;
   future.cancel = cancel.bind(task);
   task.future = future;
-  task.resolve = capturedResolve;
-  task.reject = capturedReject;
-  // They would keep the last task, and so its pool, from being collected.
-  capturedResolve = undefined;
-  capturedReject = undefined;
   return future;
 }
 

@@ -47,10 +47,10 @@ export class TaskExtras {
 }
 
 /** One submission, from the call to its end. */
-export class Task implements TaskInfo {
+export abstract class Task implements TaskInfo {
   readonly pool: Pool;
   readonly id: number;
-  readonly name: string;
+  abstract readonly name: string;
   /** The caller's own value, until the crew has a copy. */
   input: unknown;
   state = NEW;
@@ -66,10 +66,9 @@ export class Task implements TaskInfo {
   /** `chosen` marks an outcome that the user asked for, which nobody needs to observe. */
   reject: ((error: unknown, chosen: boolean) => void) | undefined = undefined;
 
-  constructor(pool: Pool, name: string, input: unknown) {
+  constructor(pool: Pool, input: unknown) {
     this.pool = pool;
     this.id = ++pool.lastTaskId;
-    this.name = name;
     this.input = input;
   }
 

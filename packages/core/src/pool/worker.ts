@@ -1,7 +1,6 @@
 import type { ThreadExitReason, ThreadInfo } from '../api/executor.js';
 import type { TaskInfo } from '../api/task.js';
 import type { Timer } from './crew.js';
-import type { Task } from './task.js';
 
 /** The state machine's record of one thread. */
 export class Worker {
@@ -16,8 +15,7 @@ export class Worker {
   lastTask: { readonly task: TaskInfo; readonly startedAt: number } | undefined = undefined;
   /** Counts down to its killing or, after that, to the report that it is stuck. */
   exitTimer: Timer | undefined = undefined;
-  /** The crew's own notes. The pool asks `taskOf` and `startedAt` instead. */
-  task: Task | undefined = undefined;
+  /** The crew's own note. The pool asks `startedAt` instead. */
   taskStartedAt = 0;
   completed = 0;
   /** `completed` at the last look by `KeepAlive`, and since when it has stood still. */

@@ -1,16 +1,23 @@
 import type { Page, Stored } from '../channel/inputs.js';
 import type { Entry } from '../channel/window.js';
+import type { Pool } from '../pool/pool.js';
 import { Task } from '../pool/task.js';
 import type { Parcel, Transferable } from '../values/index.js';
 
 /** A task with its place in the window and its encoded input. */
 export class ThreadTask extends Task implements Entry, Stored {
+  readonly name: string;
   position = 0;
   header = 0;
   page: Page | undefined = undefined;
   offset = 0;
   length = 0;
   parcel: Parcel | undefined = undefined;
+
+  constructor(pool: Pool, name: string, input: unknown) {
+    super(pool, input);
+    this.name = name;
+  }
 
   /** The caller's objects that are still to be detached. Gives them once. */
   takeTransferList(): readonly Transferable[] | undefined {

@@ -135,7 +135,7 @@ async function play({
 
   function submit({ waits, bytes, uncopyable, priority, timeoutMs, queueTimeoutMs }) {
     const entry = { told: [], ended: 0, late: pool.lifecycle.stateName !== 'running' };
-    const task = new Task(pool, 'task', { bytes, uncopyable, entry });
+    const task = new Task(pool, { bytes, uncopyable, entry });
     ledger.set(task, entry);
     task.resolve = (value) => entry.told.push({ value });
     task.reject = (error) => entry.told.push({ error });
