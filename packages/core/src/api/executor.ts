@@ -110,6 +110,8 @@ export interface ThreadStatus extends ThreadInfo {
   readonly state: 'starting' | 'idle' | 'running' | 'retiring' | 'terminating';
   readonly createdAt: number;
   readonly completedTaskCount: number;
+  /** How long its event loop has worked, as opposed to waited for events, if its factory can tell. */
+  readonly activeMs: number | undefined;
   readonly task: TaskInfo | undefined;
   /** When it began `task`. */
   readonly startedAt: number | undefined;

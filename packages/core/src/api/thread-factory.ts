@@ -43,6 +43,8 @@ export interface Thread {
   readonly pid?: number | undefined;
   /** Delivers in order, also before the thread is up. Throws if the message cannot be copied, but not if it is gone. */
   send(message: unknown, transfer?: readonly Transferable[]): void;
+  /** How long its event loop has worked, as opposed to waited for events. Must not need the thread's help. */
+  activeMs?(): number;
   /** Ends the thread by force. `onExit` follows. */
   terminate(): void;
 }

@@ -179,6 +179,7 @@ export class Roster {
       state,
       createdAt: worker.createdAt,
       completedTaskCount: worker.completed,
+      activeMs: worker.thread?.activeMs?.(),
       task: run?.task,
       startedAt: run?.startedAt,
     };

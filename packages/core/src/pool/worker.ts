@@ -1,5 +1,6 @@
 import type { ThreadExitReason, ThreadInfo } from '../api/executor.js';
 import type { TaskInfo } from '../api/task.js';
+import type { Thread } from '../api/thread-factory.js';
 import type { Timer } from './crew.js';
 
 /** The state machine's record of one thread. */
@@ -18,6 +19,8 @@ export class Worker {
   /** The crew's own note. The pool asks `startedAt` instead. */
   taskStartedAt = 0;
   completed = 0;
+  /** Undefined until it is launched, and for a closure's place. */
+  thread: Pick<Thread, 'activeMs'> | undefined = undefined;
   /** `completed` at the last look by `KeepAlive`, and since when it has stood still. */
   completedWhenSeen = 0;
   idleSince: number;

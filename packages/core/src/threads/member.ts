@@ -62,6 +62,7 @@ export class Member implements ConnectionListener {
     this.records = this.connection.records;
     const { desk, thread } = this.connection;
     this.times = desk === undefined ? new Float64Array(CLAIMED_AT + 1) : new Float64Array(desk.buffer);
+    worker.thread = thread;
     worker.info.threadId = thread.threadId;
     worker.info.pid = thread.pid;
   }

@@ -43,6 +43,7 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
         sharesMemory: true,
         threadId: worker.threadId,
         send: (message, transfer) => worker.postMessage(message, transfer),
+        activeMs: () => worker.performance.eventLoopUtilization().active,
         terminate: () => void worker.terminate(),
       };
     },
