@@ -73,9 +73,15 @@ importers:
       '@opentelemetry/sdk-trace-node':
         specifier: ^2.12.2
         version: 2.12.2(@opentelemetry/api@1.9.1)
+      '@threadwright/bullmq':
+        specifier: workspace:*
+        version: link:../../packages/bullmq
       '@threadwright/core':
         specifier: workspace:*
         version: link:../../packages/core
+      '@threadwright/durable':
+        specifier: workspace:*
+        version: link:../../packages/durable
       '@threadwright/example':
         specifier: workspace:*
         version: link:../example
@@ -94,9 +100,15 @@ importers:
       '@threadwright/rxjs':
         specifier: workspace:*
         version: link:../../packages/rxjs
+      bullmq:
+        specifier: ^6.9.0
+        version: 6.9.0(ioredis@6.2.0)
       fastq:
         specifier: ^1.20.5
         version: 1.20.5
+      ioredis:
+        specifier: ^6.1.1
+        version: 6.2.0
       p-limit:
         specifier: ^7.3.3
         version: 7.3.3

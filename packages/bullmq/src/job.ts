@@ -29,8 +29,7 @@ export function toJob({ id, name, record, attempts }: StoredTask): { name: strin
   return {
     name,
     data: attempts > 0 ? { record: encoded, attempts } : { record: encoded },
-    // The backlog decides when a task has had enough attempts, and how long it waits between them.
-    opts: { jobId: id, attempts: 2 ** 31 - 1, backoff: { type: 'custom' } },
+    opts: { jobId: id },
   };
 }
 

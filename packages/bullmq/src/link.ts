@@ -54,7 +54,7 @@ export class Link {
       // In two halves, so that Redis still gets its turn after the event loop was blocked for the whole time.
       let timer = setTimeout(() => (timer = setTimeout(expire, this.timeoutMs / 2)), this.timeoutMs / 2);
       const attempt = async (): Promise<void> => {
-        while (!this.#isUp() && !expired) {
+        while (!this.isUp() && !expired) {
           await this.#connect().catch((error) => {
             if (!patient) throw this.#lastError ?? error;
             return sleep(RECONNECT_MS, undefined, { ref: false });
@@ -73,7 +73,7 @@ export class Link {
   }
 
   /** The status lags behind a socket that is closing. */
-  #isUp(): boolean {
+  isUp(): boolean {
     return this.client.status === 'ready' && this.client.stream.writable;
   }
 

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, Subscription, Verdict } from '@threadwright/durable';
 import { type Job, UnrecoverableError, WaitingError, Worker } from 'bullmq';
@@ -18,6 +19,18 @@ class RetryLater extends Error {
   ) {
     super(message);
   }
+}
+
+/** Sends each turn's commands in one system call. ioredis's own auto-pipelining costs more than it saves here. */
+function gatherWrites(stream: Writable): void {
+  const write = stream.write.bind(stream) as (...args: unknown[]) => boolean;
+  stream.write = (...args: unknown[]) => {
+    if (stream.writableCorked === 0) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
+    return write(...args);
+  };
 }
 
 /** One consumer as a BullMQ worker, which holds the locks, delays retries and finds stalled jobs. */
@@ -55,6 +68,7 @@ export class BullmqSubscription implements Subscription {
   async #work(): Promise<void> {
     const { connection, queue, prefix, lockMs, timeoutMs } = this.#settings;
     const client = createClient(connection, { maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS });
+    client.on('connect', () => gatherWrites(client.stream));
     client.on('error', (error) => this.#report(error));
     client.on('ready', () => (this.#lastProblem = undefined));
     const worker: Worker<JobData> = new Worker(queue, (job, token) => this.#process(worker, job, token!), {
@@ -97,6 +111,9 @@ export class BullmqSubscription implements Subscription {
     this.#handling.delete(handling);
     if (verdict.kind === 'done') return;
 
+    // The backlog decides when a task has had enough attempts, and how long it waits between them. BullMQ reads these
+    // from this object, so they need not be stored with every job.
+    Object.assign(job.opts, { attempts: Number.MAX_SAFE_INTEGER, backoff: { type: 'custom' } });
     const started = verdict.kind === 'retry' || verdict.started;
     const attempts = started ? attempt : task.attempts;
     if (verdict.kind === 'bury') {

@@ -3,6 +3,7 @@ import { inspect, promisify } from 'node:util';
 import { bullmqStore } from '@threadwright/bullmq';
 import { BacklogStoreError } from '@threadwright/durable';
 import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { TASKS, until } from '../../durable/test/support/harness.mjs';
 import { failureOf, setScene } from '../../durable/test/support/scene.js';
@@ -111,6 +112,22 @@ withRedis(() => {
     expect(printed).toContain('WRONGPASS');
     expect(printed).not.toContain('wrong-password');
   });
+
+  test.each(['+client', '-client'])(
+    "a thread's later starts are counted too, where the access rules say %s",
+    async (rule) => {
+      const scene = await set();
+      const admin = new Redis(scene.redis.connection);
+      await admin.call('ACL', 'SETUSER', 'default', rule);
+      admin.disconnect();
+      for (const label of ['first', 'second']) await scene.backlog.add('work', scene.input(label));
+      await scene.backlog.add('work', scene.input('third', { steps: ['kill'] }));
+      await scene.startService().exited;
+      scene.startPool();
+      await scene.drained();
+      expect(scene.attemptsOf('third')).toEqual([1, 2]);
+    },
+  );
 
   test('a job that is no task becomes a dead letter', async () => {
     const scene = await set();

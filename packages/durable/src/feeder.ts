@@ -10,6 +10,10 @@ import type { BacklogStore, Consumer, Delivery, Verdict } from './store.js';
 /** How long to keep a task that the pool would not start, so that a broken pool does not spin on the store. */
 const UNSTARTED_PAUSE_MS = 1_000;
 
+/** Tasks this quick would starve the threads between commits. Slower ones are better left for any process to take. */
+const QUICK_MS = 10;
+const SLOW_LEASES_PER_THREAD = 2;
+
 type End = Pick<TaskEnd, 'status' | 'error' | 'startedAt'>;
 
 /** The `tag` of a submission that came from the store. */
@@ -29,6 +33,8 @@ export class Feeder implements Consumer {
   readonly #pool: ThreadPoolExecutor;
   readonly #settings: Settings;
   readonly #gate = new Gate();
+  /** How many tasks in a row were quick. */
+  #quickStreak = 0;
 
   constructor(pool: Executor, store: BacklogStore, settings: Settings) {
     if (!('broadcast' in pool)) throw new TypeError('A backlog needs a ThreadPoolExecutor: a closure cannot be stored');
@@ -40,7 +46,12 @@ export class Feeder implements Consumer {
       name: PLUGIN_NAME,
       thread: { ...store.thread, optional: true },
       attach: (task) => runOf(task)?.attachment,
-      afterExecute: (task, end) => runOf(task)?.end(end),
+      afterExecute: (task, end) => {
+        const run = runOf(task);
+        if (!run) return;
+        this.#quickStreak = end.endedAt - (end.startedAt ?? -Infinity) < QUICK_MS ? this.#quickStreak + 1 : 0;
+        run.end(end);
+      },
     } satisfies Plugin);
     const subscription = store.consume(this);
     let stopped: Promise<void> | undefined;
@@ -48,7 +59,11 @@ export class Feeder implements Consumer {
   }
 
   limit(): number {
-    return this.#pool.stats().maximumPoolSize * this.#settings.leasesPerThread;
+    const { maximumPoolSize } = this.#pool.stats();
+    return Math.min(
+      maximumPoolSize * SLOW_LEASES_PER_THREAD + this.#quickStreak,
+      maximumPoolSize * this.#settings.leasesPerThread,
+    );
   }
 
   onError(error: unknown): void {

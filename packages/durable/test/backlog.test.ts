@@ -100,6 +100,18 @@ test('the leases follow the size of the pool', async () => {
   await until(() => pool.stats().taskCount === 6);
 });
 
+test('quick tasks earn more leases, up to eight a thread', async () => {
+  const scene = await set();
+  await Promise.all(Array.from({ length: 500 }, () => scene.backlog.add('nothing')));
+  let inPool = 0;
+  let most = 0;
+  const counter = { onSubmit: () => (most = Math.max(most, ++inPool)), afterExecute: () => void inPool-- };
+  scene.startPool({ plugins: [scene.backlog, counter] });
+  await scene.drained();
+  expect(most).toBeGreaterThan(2);
+  expect(most).toBeLessThanOrEqual(8);
+});
+
 test('a pool of closures is told that it cannot have a backlog', async () => {
   const { backlog, errors } = await set();
   await new AsyncPoolExecutor({ plugins: [backlog], onUncaughtError: (error) => errors.push(error) }).close();

@@ -1,3 +1,4 @@
+import { backlog } from '../backlog/group.js';
 import type { Group } from '../harness/row.js';
 import { asyncPool } from './async-pool.js';
 import { calls } from './calls.js';
@@ -23,4 +24,5 @@ export const groups: readonly Group[] = [
   resources,
   scale,
   realJob,
+  backlog,
 ];

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 import type { BacklogStore } from '../store.js';
@@ -21,6 +22,12 @@ export function localStore(path: string | URL): BacklogStore {
     return result;
   }
 
+  /** LMDB reads without I/O, so a loop that awaits only this would keep the event loop from everything else. */
+  async function readNextTurn<Result>(query: (tables: Tables) => Result): Promise<Result> {
+    await nextTurn();
+    return database.read(query);
+  }
+
   return {
     thread: { module: builtFile('thread.js') },
     add: (tasks) => writeAndWake((tables) => tables.add(tasks)),
@@ -29,8 +36,8 @@ export function localStore(path: string | URL): BacklogStore {
       subscriptions.add(subscription);
       return { stop: () => subscription.stop().finally(() => subscriptions.delete(subscription)) };
     },
-    size: () => database.read((tables) => tables.size()),
-    deadLetters: (offset, limit) => database.read((tables) => tables.deadLetters(offset, limit)),
+    size: () => readNextTurn((tables) => tables.size()),
+    deadLetters: (offset, limit) => readNextTurn((tables) => tables.deadLetters(offset, limit)),
     retryDeadLetter: (id) => writeAndWake((tables) => tables.endDeadLetter(id, 'retry')),
     removeDeadLetter: (id) => database.write((tables) => tables.endDeadLetter(id, 'remove')),
     close: () => database.close(),

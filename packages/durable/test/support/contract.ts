@@ -35,15 +35,15 @@ export function backlogContract(describeStore, { reclaimMs }) {
       await scene.drained();
     });
 
-    test('a pool leases four tasks a thread, and leaves the rest to others', async () => {
+    test('a pool leases two slow tasks a thread, and leaves the rest to others', async () => {
       const scene = await set();
       for (let label = 0; label < 20; label++)
         await scene.backlog.add('work', scene.input(label, label ? {} : { latch: scene.latch }));
       const stuck = scene.startPool();
-      await until(() => stuck.stats().taskCount >= 4);
+      await until(() => stuck.stats().taskCount >= 2);
       scene.startPool({ plugins: [await scene.openBacklog()] });
-      await until(async () => (await scene.backlog.size()) === 4);
-      expect(stuck.stats().taskCount).toBe(4);
+      await until(async () => (await scene.backlog.size()) === 2);
+      expect(stuck.stats().taskCount).toBe(2);
     });
 
     test('a pool with no room to queue is fed without a refusal', async () => {
@@ -74,6 +74,14 @@ export function backlogContract(describeStore, { reclaimMs }) {
       expect(error).toBeInstanceOf(UnstorableInputError);
       expect(error.message).toContain('input.order.memory is shared memory');
       expect(await scene.backlog.size()).toBe(0);
+    });
+
+    test('a loop that only asks for the size lets the tasks run', async () => {
+      const scene = await set();
+      await scene.backlog.add('work', scene.input('a'));
+      scene.startPool();
+      while ((await scene.backlog.size()) > 0);
+      expect(scene.attemptsOf('a')).toEqual([1]);
     });
 
     test('close finishes the adds in progress, and refuses later ones', async () => {
@@ -247,12 +255,12 @@ export function backlogContract(describeStore, { reclaimMs }) {
       const feeding = await scene.openBacklog();
       const pool = scene.startPool({ plugins: [] });
       const detach = pool.use(feeding);
-      await until(() => pool.stats().taskCount === 4);
+      await until(() => pool.stats().taskCount === 2);
       if (way === 'shutdown') pool.shutdown();
       else detach();
       scene.openLatch();
       await (way === 'shutdown' ? pool.awaitTermination() : feeding.close());
-      expect([scene.starts().length, await scene.backlog.size(), scene.errors]).toEqual([4, 6, []]);
+      expect([scene.starts().length, await scene.backlog.size(), scene.errors]).toEqual([2, 8, []]);
     });
   });
 
