@@ -2,24 +2,15 @@ import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, Subscription, Verdict } from '@threadwright/durable';
-import { type Job, UnrecoverableError, WaitingError, Worker } from 'bullmq';
-import { type JobData, type Progress, progressOf, type Receipt, toTask } from './job.js';
+import { type Job, Worker } from 'bullmq';
+import { type JobData, progressOf, type Receipt, toTask } from './job.js';
 import { createClient } from './link.js';
 import type { Settings } from './options.js';
 import { redisError } from './redis-error.js';
+import { type RetryLater, storeVerdict } from './verdict.js';
 
 const RECONNECT_MS = 500;
 const MAX_STALLED_INTERVAL_MS = 5_000;
-
-/** Carries the backlog's delay to BullMQ's back-off strategy. */
-class RetryLater extends Error {
-  constructor(
-    message: string,
-    readonly delayMs: number,
-  ) {
-    super(message);
-  }
-}
 
 /** Sends each turn's commands in one system call. ioredis's own auto-pipelining costs more than it saves here. */
 function gatherWrites(stream: Writable): void {
@@ -109,21 +100,9 @@ export class BullmqSubscription implements Subscription {
     this.#handling.add(handling);
     const verdict = await handling;
     this.#handling.delete(handling);
-    if (verdict.kind === 'done') return;
-
-    // The backlog decides when a task has had enough attempts, and how long it waits between them. BullMQ reads these
-    // from this object, so they need not be stored with every job.
-    Object.assign(job.opts, { attempts: Number.MAX_SAFE_INTEGER, backoff: { type: 'custom' } });
-    const started = verdict.kind === 'retry' || verdict.started;
-    const attempts = started ? attempt : task.attempts;
-    if (verdict.kind === 'bury') {
-      await job.updateProgress({ attempts, failure: verdict.failure } satisfies Progress);
-      throw new UnrecoverableError(verdict.failure.message);
-    }
-    if (started) await job.updateProgress({ attempts } satisfies Progress);
-    if (verdict.kind === 'retry') throw new RetryLater(verdict.failure.message, verdict.delayMs);
-    await job.moveToWait(token);
-    throw new WaitingError();
+    // The worker completes a job and fetches the next in one round trip, but does not say when it has.
+    if (verdict.kind === 'done' && !verdict.afterwards) return;
+    throw await storeVerdict(verdict, job, token, task.attempts).finally(verdict.afterwards);
   }
 
   /** An outage is reported once, not at every try. */

@@ -87,11 +87,17 @@ export class Feeder implements Consumer {
     }
 
     // A task that kills its process costs its neighbours an attempt too. Apart, only the culprit fails its last.
-    const turn = this.#gate.enter(crashed && attempts + 1 >= maxAttempts);
+    const alone = crashed && attempts + 1 >= maxAttempts;
+    const turn = this.#gate.enter(alone);
     if (turn) await turn;
     const end = await this.#run(delivery, payload);
-    this.#gate.leave();
-    return end.status === 'fulfilled' ? { kind: 'done' } : this.#judge(delivery, end);
+    if (!alone) this.#gate.leave();
+    const verdict: Verdict = end.status === 'fulfilled' ? { kind: 'done' } : await this.#judge(delivery, end);
+    if (!alone) return verdict;
+    // Until the verdict is stored, the next task could still kill the process and so fail this one.
+    let afterwards!: () => void;
+    void new Promise<void>((resolve) => (afterwards = resolve)).then(() => this.#gate.leave());
+    return { ...verdict, afterwards };
   }
 
   #run({ id, name, attempts, receipt }: Delivery, { input, priority, timeoutMs }: Payload): Promise<End> {

@@ -54,7 +54,12 @@ export interface Delivery extends StoredTask {
   readonly receipt: unknown;
 }
 
-export type Verdict =
+export type Verdict = Decision & {
+  /** If given, the store calls it once it has stored the verdict or failed to. A second call does nothing. */
+  readonly afterwards?: () => void;
+};
+
+type Decision =
   | { readonly kind: 'done' }
   /** Back to the head of the line, with no failure: it was interrupted, or it never started. */
   | { readonly kind: 'release'; readonly started: boolean }

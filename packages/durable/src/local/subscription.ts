@@ -58,6 +58,7 @@ export class LocalSubscription implements Subscription {
       } catch (error) {
         if (messageOf(error) !== lastProblem) this.#consumer.onError(error);
         lastProblem = messageOf(error);
+        for (const [, verdict] of this.#verdicts) verdict.afterwards?.();
         if (!last) await this.#sleep(AFTER_ERROR_MS);
       }
     }
@@ -115,7 +116,7 @@ export class LocalSubscription implements Subscription {
         return [lease, { ...tables.task(lease.entry), crashed: lease.entry.crashed, receipt }];
       });
     });
-    this.#verdicts.splice(0, settled);
+    for (const [, verdict] of this.#verdicts.splice(0, settled)) verdict.afterwards?.();
     for (const [lease, delivery] of granted) {
       this.#busySlots.add(lease.slot);
       void this.#consumer.handle(delivery).then((verdict) => {

@@ -12,7 +12,8 @@ export function backlogContract(describeStore, { reclaimMs }) {
 
   describe('delivery', () => {
     test('tasks added before a restart run after it, oldest first, with their ids', async () => {
-      const scene = await set();
+      // Tasks that are leased together may start in any order.
+      const scene = await set({ leasesPerThread: 1 });
       const earlier = await scene.openBacklog();
       const ids = await Promise.all(Array.from({ length: 30 }, (_, label) => earlier.add('work', scene.input(label))));
       await earlier.close();
@@ -283,6 +284,19 @@ export function backlogContract(describeStore, { reclaimMs }) {
       expect(await scene.backlog.deadLetters()).toMatchObject([
         { id, attempts: 3, error: expect.any(ProcessDiedError) },
       ]);
+    });
+
+    test("a success on a last attempt is stored before a neighbour's can kill the process", async () => {
+      const scene = await set({ maxAttempts: 2 });
+      await scene.backlog.add('work', scene.input('innocent', { latch: scene.latch }));
+      const id = await scene.backlog.add('work', scene.input('poison', { latch: scene.latch, steps: [null, 'kill'] }));
+      const service = scene.startService(2);
+      await scene.started(2);
+      await service.kill();
+      scene.openLatch();
+      await supervise(scene, 2);
+      expect(await scene.backlog.deadLetters()).toMatchObject([{ id }]);
+      expect(scene.attemptsOf('innocent')).toEqual([1, 2]);
     });
 
     test('after a crash, a last attempt runs alone, so no neighbour can fail it', async () => {
