@@ -24,6 +24,7 @@ test.each([[[]], [['--processes']]])('SIGTERM under load answers every accepted 
   expect(pages).toEqual(queued.map((_, index) => `<p>${index}</p>\n`));
   // An answer that is larger than a socket's buffers.
   const [response] = await once(uploading.end('"'.repeat(1_000_000)), 'response');
+  expect(response.headers.connection).toBe('close');
   expect((await text(response)).length).toBe(6_000_008);
   expect(await service.nextLine()).toBe('Stopped, with every request answered');
   expect(await service.exited).toEqual({ code: 0, stderr: '' });
