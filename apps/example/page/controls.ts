@@ -22,6 +22,15 @@ byId('take-dump').onclick = action(async () => {
   byId('dump').textContent = await (await call('POST', '/thread-dump')).text();
 });
 
+byId('advise').onclick = action(async () => {
+  const advice = Object.assign(byId('advice'), { hidden: false, textContent: 'Measuring…' });
+  advice.textContent = await call('POST', '/sizing-advice').then(
+    (response) => response.text(),
+    (error: Error) => error.message,
+  );
+  advice.scrollIntoView({ block: 'nearest' });
+});
+
 export function showControls({ drills, sizes }: Status): void {
   for (const button of drillButtons) button.ariaPressed = String(drills.includes(button.dataset.drill!));
   for (const input of sizeInputs) {

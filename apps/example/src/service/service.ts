@@ -53,7 +53,7 @@ export function createService(options: ServiceOptions): Service {
     renderRoutes(api, pool, options.timeoutMs);
     jobRoutes(api, jobs);
   });
-  monitoringRoutes(app, telemetry);
+  monitoringRoutes(app, pool, telemetry);
   dashboardRoutes(app, { pool, drills, feed });
 
   return {

@@ -65,6 +65,16 @@ describe.skipIf(skip)('the live page, in Chromium', () => {
     expect(problems).toEqual([]);
   });
 
+  test('sizing advice needs load', async () => {
+    const { see, press } = await open(await startService());
+    await press('Suggest a size');
+    await see('#advice', 'Put it under load first');
+    await press('Steady');
+    await see('#throughput b', /[1-9]/);
+    await press('Suggest a size');
+    await see('#advice', /Threads: \d+/);
+  });
+
   test('crashes and failures are logged', async () => {
     const { see, press } = await open(await startService());
     await press('Fail tasks');
