@@ -1,4 +1,14 @@
-import { copyBytes, decode, encode, Memory, type Parcel, type Transferable, unpack } from '../values/index.js';
+import {
+  copyBytes,
+  decode,
+  encode,
+  Memory,
+  memoryOf,
+  type Parcel,
+  snapshot,
+  type Transferable,
+  unpack,
+} from '../values/index.js';
 import { alignUp, FIRST_PAGE_OFFSET, PAGE_BYTES, PAGE_COUNT } from './layout.js';
 
 /** Small, because one task that stays queued keeps its whole page. */
@@ -103,7 +113,7 @@ export class Inputs {
   /** The input in a form that a message can carry. */
   parcelOf(stored: Stored): Parcel {
     if (stored.parcel !== undefined) return stored.parcel;
-    const bytes = new Uint8Array(this.plainBytes(stored)!);
+    const bytes = snapshot(stored.page!.memory, stored.offset, stored.length);
     return { bytes, attachments: undefined, transfer: undefined, size: bytes.length };
   }
 
@@ -124,7 +134,7 @@ export class Inputs {
 
   private plainBytes({ page, offset, length, parcel }: Stored): Uint8Array | undefined {
     if (page !== undefined) return new Uint8Array(page.memory.bytes.buffer, offset, length);
-    return parcel!.attachments === undefined ? parcel!.bytes : undefined;
+    return parcel!.attachments === undefined ? memoryOf(parcel!).bytes.subarray(0, parcel!.bytes.length) : undefined;
   }
 
   private move(stored: Stored, bytes: Uint8Array, page: Page): void {

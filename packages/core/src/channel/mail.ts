@@ -38,10 +38,17 @@ export interface StartMail {
   /** Plugins to install before the task module loads, and broadcasts to replay after. */
   readonly installs: readonly Chore[];
   readonly replays: readonly Chore[];
-  /** With this, all later mail goes through `port`. */
-  readonly shared:
-    | { readonly window: SharedArrayBuffer; readonly desk: SharedArrayBuffer; readonly port: MessagePort }
-    | undefined;
+  readonly shared: SharedParts | undefined;
+}
+
+/** What a thread that shares memory is given. */
+export interface SharedParts {
+  readonly window: SharedArrayBuffer;
+  readonly desk: SharedArrayBuffer;
+  /** Carries all later mail. */
+  readonly port: MessagePort;
+  /** Carries the parcels of `VALUE_IN_MAIL` records. It has no listener, so the owner takes each with its record. */
+  readonly valuePort: MessagePort;
 }
 
 export type OwnerMail =
@@ -61,8 +68,6 @@ export type OwnerMail =
 export type ThreadMail =
   | { readonly type: 'ready' }
   | { readonly type: 'choreDone'; readonly id: number; readonly succeeded: boolean; readonly value: Parcel }
-  /** A record's value, for `VALUE_IN_MAIL`. */
-  | { readonly type: 'value'; readonly value: Parcel }
   /** A whole record, from a thread without shared memory. */
   | {
       readonly type: 'record';

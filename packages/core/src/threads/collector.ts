@@ -42,8 +42,9 @@ export class Collector {
           if (distance(pending[first]!.records!.order, pending[index]!.records!.order) < 0) first = index;
         }
         const member = pending[first]!;
-        bytes += member.records!.bytes + RECORD_COST_BYTES;
-        if (member.readRecord()) continue;
+        const hasMore = member.readRecord();
+        bytes += member.lastRecordBytes + RECORD_COST_BYTES;
+        if (hasMore) continue;
         member.records!.release();
         pending[first] = pending[--count];
         pending[count] = undefined;

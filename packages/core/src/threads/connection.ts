@@ -18,7 +18,7 @@ import {
 import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
 import { RecordReader } from '../channel/record-reader.js';
 import { neutralScope } from '../clock.js';
-import type { Transferable } from '../values/index.js';
+import type { Parcel, Transferable } from '../values/index.js';
 import { threadSource } from './source.js';
 
 export interface ConnectionListener {
@@ -49,6 +49,7 @@ export class Connection {
   readonly listener: WeakRef<ConnectionListener>;
   private readonly siblings: Set<Connection>;
   private port: MessagePort | undefined = undefined;
+  private valuePort: MessagePort | undefined = undefined;
   private mailCount = 0;
   private mailReceived = 0;
 
@@ -78,10 +79,17 @@ export class Connection {
       this.thread.send({ ...mail, shared: undefined });
       return;
     }
-    const { port1, port2 } = neutralScope.runInAsyncScope(() => new MessageChannel());
-    this.port = port1;
-    port1.on('message', (received: ThreadMail) => this.receive(received)).unref();
-    this.thread.send({ ...mail, shared: { window, desk: this.desk.buffer, port: port2 } }, [port2]);
+    const [mails, values] = neutralScope.runInAsyncScope(() => [new MessageChannel(), new MessageChannel()] as const);
+    this.port = mails.port1;
+    this.valuePort = values.port1;
+    this.port.on('message', (received: ThreadMail) => this.receive(received)).unref();
+    const shared = { window, desk: this.desk.buffer, port: mails.port2, valuePort: values.port2 };
+    this.thread.send({ ...mail, shared }, [shared.port, shared.valuePort]);
+  }
+
+  /** The parcel of the `VALUE_IN_MAIL` record that is being read. */
+  takeValue(): Parcel {
+    return receiveMessageOnPort(this.valuePort!)!.message;
   }
 
   send(mail: OwnerMail, transfer?: readonly Transferable[]): void {
@@ -135,5 +143,6 @@ export class Connection {
     this.drain();
     this.listener.deref()?.exited(exit);
     this.port?.close();
+    this.valuePort?.close();
   }
 }

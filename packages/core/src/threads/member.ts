@@ -39,10 +39,10 @@ export class Member implements ConnectionListener {
   readonly chores = new Set<number>();
   /** Keeps the process, and the pool, alive while it leaves. */
   hold: Timer | undefined = undefined;
+  /** The size of the record last read, with its value. */
+  lastRecordBytes = 0;
   private readonly crew: ThreadCrew;
   private readonly pool: Pool;
-  /** Values that came by mail, oldest first, whose records have not yet been read. */
-  private readonly mailedValues: Parcel[] = [];
   private pongTimer: Timer | undefined = undefined;
   private completedAtPing = 0;
   private dying: Dying | undefined = undefined;
@@ -88,9 +88,13 @@ export class Member implements ConnectionListener {
     const task = this.crew.window.find(this.id, records.position);
     let kind = flags & KIND_MASK;
     let value: unknown;
+    this.lastRecordBytes = records.bytes;
     try {
-      if ((flags & VALUE_IN_MAIL) !== 0) value = unpack(this.mailedValues.shift()!);
-      else if (hasValue(kind)) value = records.value();
+      if ((flags & VALUE_IN_MAIL) !== 0) {
+        const parcel = this.connection.takeValue();
+        this.lastRecordBytes = parcel.size;
+        value = unpack(parcel);
+      } else if (hasValue(kind)) value = records.value();
     } catch (error) {
       value = error;
       kind = this.unreadable(task, kind, error);
@@ -133,9 +137,6 @@ export class Member implements ConnectionListener {
   receive(mail: Exclude<ThreadMail, { type: 'output' }>): void {
     const { crew, pool, worker } = this;
     switch (mail.type) {
-      case 'value':
-        this.mailedValues.push(mail.value);
-        return;
       case 'record':
         this.handleSent(mail.kind, mail.value && unpack(mail.value), mail.startedAt, mail.endedAt);
         return;

@@ -3,7 +3,7 @@ import { Decoder } from './decoder.js';
 import { Encoder } from './encoder.js';
 import { errorFromRecord, errorToRecord } from './error-record.js';
 import { Memory } from './memory.js';
-import type { Parcel, Transferable } from './parcel.js';
+import { memoryOf, type Parcel, type Transferable } from './parcel.js';
 import { describe, Refusal } from './refusal.js';
 import { checkTransferList } from './transfer.js';
 
@@ -35,8 +35,8 @@ export function pack(value: unknown, transfer?: readonly Transferable[]): Parcel
 }
 
 /** Reads a parcel. Its attachments become part of the result. */
-export function unpack({ bytes, attachments }: Parcel): unknown {
-  return new Decoder(new Memory(bytes.buffer, bytes.byteOffset, bytes.length), 0, attachments).value();
+export function unpack(parcel: Parcel): unknown {
+  return new Decoder(memoryOf(parcel), 0, parcel.attachments).value();
 }
 
 /** Like `encode`, but never throws: what cannot be copied is replaced by a description. */

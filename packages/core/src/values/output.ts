@@ -1,7 +1,7 @@
 import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
 import { MAX_VALUE_BYTES } from './limits.js';
-import { copyBytes, Memory, privateCopy, rangeOf } from './memory.js';
-import type { Parcel, Transferable } from './parcel.js';
+import { copyBytes, Memory, rangeOf } from './memory.js';
+import { type Parcel, snapshot, type Transferable } from './parcel.js';
 import { Refusal } from './refusal.js';
 
 const LARGE_BYTES = 256 * 1024;
@@ -62,11 +62,11 @@ export class Output {
   finish(): number | Parcel {
     if (this.bundle !== '') this.closeBundle();
     if (this.extras === undefined) return this.position;
-    const { buffer } = privateCopy(this.written());
-    if (buffer.byteLength >= LARGE_BYTES) this.move(buffer, 0);
+    const bytes = snapshot(this.memory, this.start, this.position - this.start);
+    if (bytes.length >= LARGE_BYTES) this.move((bytes as Uint8Array<ArrayBuffer>).buffer, 0);
     const { attachments, transfer, copiedBytes, movedBytes, scratch } = this.extras;
     idleScratch ??= scratch;
-    return { bytes: new Uint8Array(buffer), attachments, transfer, size: buffer.byteLength + copiedBytes + movedBytes };
+    return { bytes, attachments, transfer, size: bytes.length + copiedBytes + movedBytes };
   }
 
   /** Claims `count` bytes and returns their offset. It may replace `bytes` and `view`, so read those afterwards. */

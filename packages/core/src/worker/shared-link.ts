@@ -15,7 +15,7 @@ import {
   WANTS_INPUT,
   YIELDED,
 } from '../channel/layout.js';
-import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
+import type { OwnerMail, SharedParts, ThreadMail } from '../channel/mail.js';
 import { RecordWriter } from '../channel/record-writer.js';
 import { Spinner } from '../channel/spinner.js';
 import {
@@ -40,18 +40,14 @@ export class SharedLink implements Link {
   private readonly deskDoubles: Float64Array;
   private readonly records: RecordWriter;
   private readonly port: MessagePort;
+  private readonly valuePort: MessagePort;
   private readonly idler: Idler;
   private readonly mailSpinner: Spinner;
   private readonly listener: MailListener;
   private mailReceived = 0;
   private mailSent = 0;
 
-  constructor(
-    id: number,
-    { window, desk, port }: NonNullable<StartMail['shared']>,
-    now: () => number,
-    listener: MailListener,
-  ) {
+  constructor(id: number, { window, desk, port, valuePort }: SharedParts, now: () => number, listener: MailListener) {
     this.ticket = new Claimer(window, id);
     this.window = new Int32Array(window);
     this.inputs = new Memory(window);
@@ -59,6 +55,7 @@ export class SharedLink implements Link {
     this.deskDoubles = new Float64Array(desk);
     this.records = new RecordWriter(desk);
     this.port = port;
+    this.valuePort = valuePort;
     this.listener = listener;
     const hasNews = (): boolean => Atomics.load(this.window, TAIL) !== this.ticket.tail || this.hasMail();
     this.idler = new Idler(id, this.window, this.desk, hasNews, now);
@@ -146,7 +143,7 @@ export class SharedLink implements Link {
   }
 
   private mailValue(value: Parcel, transfer: readonly Transferable[] = []): void {
-    sendOwned(value, transfer, () => this.send({ type: 'value', value }, value.transfer));
+    sendOwned(value, transfer, () => this.valuePort.postMessage(value, value.transfer as Movable[] | undefined));
   }
 
   /** The event loop may deliver a message before the owner has counted it, so the difference can be negative. */

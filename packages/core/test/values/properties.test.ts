@@ -157,7 +157,7 @@ test('whatever the room, nothing is written outside it, and the bytes decode at 
     expect(new Set(outside)).toEqual(new Set([0xaa]));
 
     const expected = fingerprint(structuredClone(sent));
-    const bytes = typeof result === 'number' ? target.bytes.subarray(16, result) : result.bytes;
+    const bytes = typeof result === 'number' ? target.bytes.subarray(16, result) : Buffer.from(result.bytes, 'latin1');
     const elsewhere = new Memory(new SharedArrayBuffer(8 * bytes.length + 40));
     elsewhere.bytes.set(bytes, 40);
     expect(fingerprint(decode(elsewhere, 40))).toEqual(expected);

@@ -139,8 +139,8 @@ describe('binary data', () => {
     const parcel = pack({ bytes, tail: bytes.subarray(-1) });
     bytes[bytes.length - 1] = 0;
     expect(parcel.transfer.length).toBe(1);
-    expect(parcel.size).toBe(bytes.length + parcel.bytes.buffer.byteLength);
-    expect(parcel.bytes.buffer.byteLength).toBe(parcel.bytes.length);
+    expect(parcel.size).toBe(bytes.length + parcel.bytes.length);
+    expect(parcel.bytes).toBeTypeOf('string');
     const received = send(parcel);
     expect(received.tail[0]).toBe(9);
     expect(received.tail.buffer === received.bytes.buffer).toBe(true);
