@@ -128,6 +128,12 @@ importers:
         specifier: ^10.0.3
         version: 10.0.3
 
+  apps/chaos:
+    dependencies:
+      '@threadwright/core':
+        specifier: workspace:*
+        version: link:../../packages/core
+
   apps/example:
     dependencies:
       '@opentelemetry/api':
