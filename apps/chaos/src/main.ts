@@ -14,7 +14,10 @@ console.log(
   `Running ${options.tasks.toLocaleString('en')} tasks with --seed ${options.seed} on Node ${process.version}`,
 );
 const storm = new Storm(options);
-const checks = checksOf(storm, options, await storm.run());
+const terminated = await storm.run((submitted) => {
+  if (submitted > 0) console.log(`  ${listCounts({ submitted, kills: storm.saboteur.kills })}`);
+});
+const checks = checksOf(storm, options, terminated);
 console.log(`Took ${process.uptime().toFixed(1)} s, with ${storm.saboteur.resizes} resizes`);
 console.log(`Outcomes: ${listCounts(storm.ledger.outcomes)}`);
 for (const { passed, text } of checks) console.log(`${passed ? 'ok  ' : 'FAIL'} ${text}`);

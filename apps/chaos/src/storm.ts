@@ -13,7 +13,7 @@ export interface StormOptions {
   readonly seed: number;
 }
 
-const MEMORY_SAMPLES = 40;
+const MEMORY_SAMPLES = 20;
 const TASKS_PER_RESIZE = 10_000;
 /** A cancellation comes up to this many submissions later, so that it finds its task queued, running or done. */
 const CANCEL_SPREAD = 512;
@@ -49,7 +49,7 @@ export class Storm {
   }
 
   /** Resolves to whether the pool terminated by itself. */
-  async run(): Promise<boolean> {
+  async run(onProgress: (submitted: number) => void): Promise<boolean> {
     const { pool, saboteur } = this;
     const { tasks: total } = this.options;
     // Stopping a wedged pool would settle its futures and hide the loss, so it is left as it is.
@@ -61,7 +61,10 @@ export class Storm {
       for (let id = 0; id < total; id++) {
         if (id % TASKS_PER_RESIZE === 0) saboteur.resize(pool);
         if (id % 1000 === 0) watchdog.refresh();
-        if (id >= (this.memory.length * total) / MEMORY_SAMPLES) this.memory.push(sampleMemory());
+        if (id >= (this.memory.length * total) / MEMORY_SAMPLES) {
+          this.memory.push(sampleMemory());
+          onProgress(id);
+        }
         for (const cancel of this.cancellations[id % CANCEL_SPREAD]!.splice(0)) cancel();
         await this.submit(planTask(id, this.random, this.strikeIfBehind(id)));
       }

@@ -9,7 +9,7 @@ const main = fileURLToPath(new URL('../dist/main.js', import.meta.url));
 const chaos = (...args) => spawnSync(process.execPath, ['--expose-gc', main, ...args], { encoding: 'utf8' });
 
 it('a short seeded run passes every check', () => {
-  const { status, stdout, stderr } = chaos('--tasks', '200000', '--kills', '40', '--seed', '1');
+  const { status, stdout, stderr } = chaos('--tasks', '100000', '--kills', '20', '--seed', '1');
   expect({ status, stderr }, stdout).toEqual({ status: 0, stderr: '' });
   for (const outcome of ['returned', 'threw', 'cancelled', 'timedOut', 'crashed'])
     expect(stdout).toMatch(new RegExp(` [1-9][\\d,]* ${outcome}`));

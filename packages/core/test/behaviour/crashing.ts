@@ -61,6 +61,8 @@ export function crashing(subject: Subject): void {
   for (const [what, name, transfers] of [
     ['a synchronous task', 'echo', false],
     ['an async task', 'echoLaterAsync', false],
+    ['a plain function that returns a promise', 'echoLater', false],
+    ['a task whose input is transferred', 'echo', true],
   ]) {
     it(`a rejection that a task leaves behind does not fail ${what} after it`, async ({ start, uncaught }) => {
       const pool = start();

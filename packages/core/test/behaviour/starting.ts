@@ -27,6 +27,12 @@ export function starting(subject: Subject): void {
     });
   }
 
+  it('a syntax error says in which file it is', async ({ start, writeTasks }) => {
+    const tasks = writeTasks('export function (');
+    const error = await failureOf(start({ tasks }).submit('echo'));
+    expect(`${error.message}\n${error.cause.stack}`).toContain(tasks);
+  });
+
   it('prestart and broadcast give the error too', async ({ start, writeTasks }) => {
     const pool = start({ tasks: writeTasks(THROWS) });
     expect(await failureOf(pool.prestartAllCoreThreads())).toBeInstanceOf(ThreadStartError);
