@@ -231,6 +231,9 @@ importers:
       '@threadwright/policies':
         specifier: workspace:^
         version: link:../policies
+      '@threadwright/process':
+        specifier: workspace:^
+        version: link:../process
       '@threadwright/queues':
         specifier: workspace:^
         version: link:../queues
@@ -271,6 +274,9 @@ importers:
       '@threadwright/policies':
         specifier: workspace:^
         version: link:../policies
+      '@threadwright/process':
+        specifier: workspace:^
+        version: link:../process
       '@threadwright/queues':
         specifier: workspace:^
         version: link:../queues

@@ -13,10 +13,12 @@ export async function watch(options: WatchOptions, steps: number, look: () => un
   const { durationMs = 1000, signal } = options;
   const start = performance.now();
   await look();
-  do {
+  for (let step = 1; step <= steps; step++) {
+    const delayMs = Math.max(0, start + (durationMs * step) / steps - performance.now());
     // It rejects only when the signal aborts.
-    await sleep(durationMs / steps, undefined, { signal }).catch(() => {});
+    await sleep(delayMs, undefined, { signal }).catch(() => {});
     await look();
-  } while (performance.now() - start < durationMs && !signal?.aborted);
+    if (signal?.aborted) break;
+  }
   return performance.now() - start;
 }

@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import type { Executor } from '@threadwright/core';
 
 export const SCOPE = '@threadwright/otel';
@@ -23,7 +24,7 @@ export function executorType(pool: Executor): string {
 
 /** A task may throw anything, its input included, so only what looks like the name of a class or a code is taken. */
 export function errorType(error: unknown): string {
-  if (!(error instanceof Error)) return '_OTHER';
+  if (!(error instanceof Error || types.isNativeError(error))) return '_OTHER';
   const { name, code } = error as NodeJS.ErrnoException;
   const type = name === 'Error' && typeof code === 'string' ? code : name;
   return typeof type === 'string' && /^[A-Za-z_$][\w$.]{0,63}$/.test(type) ? type : '_OTHER';

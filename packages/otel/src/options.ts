@@ -12,8 +12,8 @@ export interface OtelPluginOptions {
   meterProvider?: MeterProvider | undefined;
   /** Default: the global one. */
   tracerProvider?: TracerProvider | undefined;
-  /** Splits the two histograms by task name, which makes each record dearer. Default false. */
-  histogramsByTask?: boolean | undefined;
+  /** What the two histograms are split by. Each attribute makes the SDK's records dearer. Default `'pool'`. */
+  histogramsBy?: 'none' | 'pool' | 'task' | undefined;
   /** Puts a failure's message and stack on its span. Off by default, since a message may quote the input. */
   recordExceptions?: boolean | undefined;
   /**
@@ -31,7 +31,7 @@ const RULES: Record<keyof OtelPluginOptions, Rule> = {
   tracing: BOOLEAN,
   meterProvider: ['a MeterProvider', (value) => typeof Object(value).getMeter === 'function'],
   tracerProvider: ['a TracerProvider', (value) => typeof Object(value).getTracer === 'function'],
-  histogramsByTask: BOOLEAN,
+  histogramsBy: ["'none', 'pool' or 'task'", (value) => value === 'none' || value === 'pool' || value === 'task'],
   recordExceptions: BOOLEAN,
   threadSdk: ['a file URL or an absolute path', (value) => fileUrl(value as string).startsWith('file:')],
 };

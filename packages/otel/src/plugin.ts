@@ -1,4 +1,4 @@
-import { createNoopMeter, metrics, trace } from '@opentelemetry/api';
+import { context, createNoopMeter, metrics, trace } from '@opentelemetry/api';
 import type { Executor, Plugin } from '@threadwright/core';
 import { SCOPE } from './conventions.js';
 import { checkOptions, fileUrl, type OtelPluginOptions } from './options.js';
@@ -9,7 +9,7 @@ import { PLUGIN_NAME, threadModule } from './thread-module.js';
 
 type Hooks = Plugin<TaskSpan>;
 
-function metricHooks({ meterProvider = metrics, histogramsByTask }: OtelPluginOptions): Hooks {
+function metricHooks({ meterProvider = metrics, histogramsBy = 'pool' }: OtelPluginOptions): Hooks {
   const seriesOf = new WeakMap<Executor, Series>();
   return {
     onAttach(pool) {
@@ -23,8 +23,7 @@ function metricHooks({ meterProvider = metrics, histogramsByTask }: OtelPluginOp
       const series = seriesOf.get(pool);
       if (series !== undefined) series.rejected++;
     },
-    afterExecute: (task, end, _span, pool) =>
-      seriesOf.get(pool)?.taskEnded(end, histogramsByTask ? task.name : undefined),
+    afterExecute: (task, end, _span, pool) => seriesOf.get(pool)?.taskEnded(task, end, histogramsBy),
     onThreadExit: (_thread, { reason }, pool) => seriesOf.get(pool)?.threadExited(reason),
   };
 }
@@ -34,6 +33,7 @@ function traceHooks({ tracerProvider = trace, recordExceptions = false }: OtelPl
   return {
     onSubmit: (task, pool) => new TaskSpan(tracer, task, pool),
     attach: (_task, span) => span.carrier(),
+    aroundCall: (_task, run, span) => span && context.with(span.context, run),
     afterExecute: (_task, end, span) => span?.end(end, recordExceptions),
   };
 }

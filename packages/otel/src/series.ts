@@ -1,5 +1,5 @@
 import type { Attributes, BatchObservableResult, ObservableUpDownCounter } from '@opentelemetry/api';
-import type { Executor, PoolStats, TaskEnd, ThreadExitReason } from '@threadwright/core';
+import type { Executor, PoolStats, TaskEnd, TaskInfo, ThreadExitReason } from '@threadwright/core';
 import {
   ERROR_TYPE,
   EXECUTOR_NAME,
@@ -10,6 +10,9 @@ import {
   THREAD_STATE,
 } from './conventions.js';
 import type { Instruments } from './instruments.js';
+import type { OtelPluginOptions } from './options.js';
+
+const NO_ATTRIBUTES: Attributes = {};
 
 /** The metrics of the pools that share a name and a type, added up. It holds them weakly. */
 export class Series {
@@ -29,12 +32,14 @@ export class Series {
     this.attributes = { ...this.nameOnly, [EXECUTOR_TYPE]: type };
   }
 
-  taskEnded({ status, error, thread, submittedAt, startedAt, endedAt }: TaskEnd, taskName: string | undefined): void {
+  taskEnded(task: TaskInfo, end: TaskEnd, splitBy: OtelPluginOptions['histogramsBy']): void {
+    const { status, error, thread, submittedAt, startedAt, endedAt } = end;
     // A task that never started, or ran on its caller, is not the pool's work.
     if (thread === undefined || startedAt === undefined) return;
     this.completed++;
     const { duration, wait } = this.instruments;
-    const attributes = taskName === undefined ? this.nameOnly : { ...this.nameOnly, [TASK_NAME]: taskName };
+    let attributes = splitBy === 'none' ? NO_ATTRIBUTES : this.nameOnly;
+    if (splitBy === 'task') attributes = { ...attributes, [TASK_NAME]: task.name };
     duration.record(
       Math.max(0, endedAt - startedAt) / 1000,
       status === 'failed' ? { ...attributes, [ERROR_TYPE]: errorType(error) } : attributes,

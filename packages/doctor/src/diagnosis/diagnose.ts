@@ -25,6 +25,14 @@ const CHECKS = [
   tinyTasks,
 ];
 
+/** A program that diagnoses every pool in a loop must not keep the forgotten ones alive by that. */
+function observeWeakly(pools: readonly Executor[]): (only: Executor | undefined) => Observation[] {
+  const observations = new WeakMap(pools.map((pool) => [pool, new Observation(pool)]));
+  const references = pools.map((pool) => new WeakRef(pool));
+  return (only) =>
+    (only ? [only] : references.flatMap((reference) => reference.deref() ?? [])).map((pool) => observations.get(pool)!);
+}
+
 async function judge(seen: Observation): Promise<Finding[]> {
   const verdicts = await Promise.all(CHECKS.map((check) => check(seen)));
   return verdicts.flatMap((verdict) => (verdict === undefined ? [] : { poolName: seen.pool.name, ...verdict }));
@@ -33,15 +41,13 @@ async function judge(seen: Observation): Promise<Finding[]> {
 /** Watches `pool`, or every live pool, for a moment. Resolves to what is wrong, the critical findings first. */
 export async function diagnose(pool?: Executor, options: DiagnoseOptions = {}): Promise<Finding[]> {
   checkOptions(options, { durationMs: DURATION, signal: SIGNAL });
-  const observations = poolOrAll(pool).map((pool) => new Observation(pool));
+  const watched = observeWeakly(poolOrAll(pool));
   const unclosed = new UnclosedPools();
-  try {
-    await watch(options, SAMPLES, () => {
-      for (const seen of observations) seen.sample();
-    });
-  } finally {
-    for (const watcher of [...observations, unclosed]) watcher.end();
-  }
+  await watch(options, SAMPLES, () => {
+    for (const seen of watched(pool)) seen.sample();
+  });
+  const observations = watched(pool);
+  for (const watcher of [...observations, unclosed]) watcher.end();
   const findings = [...(await Promise.all(observations.map(judge))).flat(), ...unclosed.findings()];
   return findings.sort((a, b) => Number(b.severity === 'critical') - Number(a.severity === 'critical'));
 }

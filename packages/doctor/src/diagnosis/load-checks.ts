@@ -36,7 +36,7 @@ export function manyRefusals(seen: Observation): Verdict {
   if (refused < 5 || refused < 0.01 * submitted) return undefined;
   return {
     code: 'many-refusals',
-    severity: 'critical',
+    severity: seen.turnedAway > 0 ? 'critical' : 'warning',
     summary: 'Many submissions go to the rejection policy.',
     evidence: `${refused} of ${submitted} submissions in ${duration(seen.elapsedMs)}; now ${sizes(seen.last)}.`,
     remedy:

@@ -20,6 +20,8 @@ export class Observation {
   /** Unlike `failedTaskCount`, leaves out tasks that were cancelled as they ran. */
   failures = 0;
   lastFailure: { readonly taskName: string; readonly error: unknown } | undefined = undefined;
+  /** Refused tasks that the policy did not run or queue after all. */
+  turnedAway = 0;
   /** How often a thread started after others had retired as idle. */
   restarts = 0;
   elapsedMs = 0;
@@ -70,6 +72,7 @@ export class Observation {
   }
 
   private taskEnded({ name, inputBytes }: TaskInfo, { status, error, thread, startedAt, endedAt }: TaskEnd): void {
+    if (status === 'refused') this.turnedAway++;
     if (status === 'failed') {
       this.failures++;
       this.lastFailure = { taskName: name, error };

@@ -1,0 +1,165 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { context, propagation, SpanStatusCode, trace } from '@opentelemetry/api';
+import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
+import { AsyncPoolExecutor, workerThreads } from '@threadwright/core';
+import { callerRunsPolicy } from '@threadwright/policies';
+import { childProcesses } from '@threadwright/process';
+import { SynchronousQueue } from '@threadwright/queues';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { otelPlugin } from '../src/index.js';
+import { holdThread, openPool } from './support.js';
+import * as tasks from './tasks.mjs';
+
+const STATUS = 'threadwright.executor.task.status';
+const exporter = new InMemorySpanExporter();
+new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();
+beforeEach(() => exporter.reset());
+
+const spansNamed = (name) => exporter.getFinishedSpans().filter((span) => span.name === name);
+const idOf = (span) => span.spanContext().spanId;
+const between = (from, to) => (to[0] - from[0]) * 1000 + (to[1] - from[1]) / 1e6;
+
+function inRequest(body, span = trace.getTracer('test').startSpan('request')) {
+  const baggage = propagation.createBaggage({ tenant: { value: 'åcme, inc' } });
+  const result = context.with(propagation.setBaggage(trace.setSpan(context.active(), span), baggage), body);
+  return { span, traceId: span.spanContext().traceId, result };
+}
+
+test("a span is a child of the submitter's, with the thread's own times", async () => {
+  const ends = [];
+  const pool = openPool({ plugins: [otelPlugin(), { afterExecute: (_, end) => void ends.push(end) }] });
+  const held = await holdThread(pool);
+  const before = performance.now();
+  const request = inRequest(() => pool.submit('echo', 'secret'));
+  const after = performance.now();
+  const inner = trace.getTracer('test').startSpan('later', { startTime: performance.now() });
+  await new Promise((resolve) => setTimeout(resolve, 50));
+  held.open();
+  await request.result;
+
+  const [span] = spansNamed('echo');
+  const { startedAt, endedAt, thread } = ends[1];
+  expect(span.parentSpanContext.spanId).toBe(idOf(request.span));
+  expect(between([0, 0], span.duration)).toBeCloseTo(endedAt - startedAt, 1);
+  // The SDK reads the wall clock in whole milliseconds for each span.
+  expect(between(inner.startTime, span.startTime)).toBeGreaterThan(40);
+  expect(span.attributes).toEqual({
+    'threadwright.executor.name': 'render',
+    'threadwright.executor.type': 'ThreadPoolExecutor',
+    'threadwright.executor.task.name': 'echo',
+    'threadwright.executor.task.wait.duration': expect.toSatisfy(
+      (seconds) => seconds >= (startedAt - after) / 1000 && seconds <= (startedAt - before) / 1000,
+    ),
+    [STATUS]: 'fulfilled',
+    'thread.name': 'render-1',
+    'thread.id': thread.threadId,
+  });
+  expect(span.status.code).toBe(SpanStatusCode.UNSET);
+});
+
+test('a failure has its type, and its message only on request', async () => {
+  for (const recordExceptions of [undefined, true]) {
+    await expect(openPool({ plugins: [otelPlugin({ recordExceptions })] }).submit('fail', 'secret')).rejects.toThrow();
+  }
+  const [plain, recorded] = spansNamed('fail');
+  expect(plain.attributes).toMatchObject({ 'error.type': 'RangeError', [STATUS]: 'failed' });
+  expect(plain.status).toEqual({ code: SpanStatusCode.ERROR });
+  expect(JSON.stringify([plain.attributes, plain.events])).not.toContain('secret');
+  expect(recorded.events[0].attributes['exception.message']).toBe('secret');
+});
+
+test('refused, cancelled and crashed tasks each have one span', async () => {
+  const pool = openPool({ plugins: [otelPlugin()] });
+  await expect(pool.submit('crash')).rejects.toThrow();
+  await pool.submit('echo', 1, { signal: AbortSignal.abort() }).catch(() => {});
+  pool.shutdown();
+  await expect(pool.submit('echo')).rejects.toThrow();
+  const seen = exporter
+    .getFinishedSpans()
+    .map(({ attributes, status }) => [attributes[STATUS], attributes['error.type'], status.code]);
+  expect(seen).toEqual([
+    ['failed', 'ThreadCrashError', SpanStatusCode.ERROR],
+    ['cancelled', undefined, SpanStatusCode.UNSET],
+    ['refused', 'RejectedExecutionError', SpanStatusCode.ERROR],
+  ]);
+});
+
+test('a thread with no SDK still gets the headers', async () => {
+  const pool = openPool({ plugins: [otelPlugin()] });
+  const request = inRequest(() => pool.submit('headers'));
+  expect(await request.result).toEqual({
+    traceparent: `00-${request.traceId}-${idOf(spansNamed('headers')[0])}-01`,
+    baggage: expect.stringContaining('tenant='),
+  });
+});
+
+describe.each([
+  ['worker threads', workerThreads],
+  ['child processes', childProcesses],
+])('with an SDK in %s', (_, factory) => {
+  function open() {
+    const folder = mkdtempSync(join(tmpdir(), 'threadwright-otel-'));
+    const file = join(folder, 'spans');
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const plugins = [otelPlugin({ threadSdk: new URL('./thread-sdk.mjs', import.meta.url) })];
+    return { file, pool: openPool({ plugins, threadFactory: factory({ env: { ...process.env, SPAN_FILE: file } }) }) };
+  }
+
+  test("a task's own span joins the trace, with the baggage, and is flushed by close", async () => {
+    const { pool, file } = open();
+    const requests = [inRequest(() => pool.submit('traced')), inRequest(() => pool.submit('traced'))];
+    for (const [index, { result, traceId }] of requests.entries()) {
+      const seen = await result;
+      expect(seen).toEqual({
+        traceId,
+        parentId: idOf(spansNamed('traced')[index]),
+        recording: true,
+        tenant: 'åcme, inc',
+      });
+    }
+    await pool.close();
+    expect(readFileSync(file, 'utf8')).toBe(requests.map(({ traceId }) => `inner ${traceId}\n`).join(''));
+  });
+
+  test('an unsampled trace stays unsampled in the thread', async () => {
+    const { pool } = open();
+    const parent = trace.wrapSpanContext({ traceId: 'a'.repeat(32), spanId: 'b'.repeat(16), traceFlags: 0 });
+    const { result, traceId } = inRequest(() => pool.submit('traced'), parent);
+    expect(await result).toMatchObject({ traceId, recording: false, tenant: 'åcme, inc' });
+    expect(exporter.getFinishedSpans()).toEqual([]);
+  });
+});
+
+test("a queued closure runs inside its own task's span", async () => {
+  await using pool = new AsyncPoolExecutor({ corePoolSize: 1, plugins: [otelPlugin()] });
+  const requests = [inRequest(() => pool.submit(tasks.traced)), inRequest(() => pool.submit(tasks.traced))];
+  for (const [index, { result, traceId }] of requests.entries()) {
+    const seen = await result;
+    expect(seen).toEqual({
+      traceId,
+      parentId: idOf(spansNamed('traced')[index]),
+      recording: true,
+      tenant: 'åcme, inc',
+    });
+  }
+});
+
+test('so does a task on its caller', async () => {
+  const pool = openPool({
+    plugins: [otelPlugin()],
+    queue: new SynchronousQueue(),
+    rejectionPolicy: callerRunsPolicy(tasks),
+  });
+  const held = await holdThread(pool);
+  const { parentId } = await pool.submit('traced');
+  expect(parentId).toBe(idOf(spansNamed('traced')[0]));
+  held.open();
+  await pool.close();
+});
+
+test('tracing: false makes no span', async () => {
+  expect(await openPool({ plugins: [otelPlugin({ tracing: false })] }).submit('headers')).toBeUndefined();
+  expect(exporter.getFinishedSpans()).toEqual([]);
+});
