@@ -9,15 +9,15 @@ export interface WatchOptions {
 }
 
 /** Calls `look` now, at the end, and at even steps between. Resolves to the time that it took. */
-export async function watch(options: WatchOptions, steps: number, look: () => unknown): Promise<number> {
+export async function watch(options: WatchOptions, steps: number, look: () => void): Promise<number> {
   const { durationMs = 1000, signal } = options;
   const start = performance.now();
-  await look();
+  look();
   for (let step = 1; step <= steps; step++) {
     const delayMs = Math.max(0, start + (durationMs * step) / steps - performance.now());
     // It rejects only when the signal aborts.
     await sleep(delayMs, undefined, { signal }).catch(() => {});
-    await look();
+    look();
     if (signal?.aborted) break;
   }
   return performance.now() - start;

@@ -34,9 +34,7 @@ export function native(file) {
 export const awaitInterrupt = (_input, { signal }) =>
   new Promise((resolve) => signal.addEventListener('abort', resolve));
 export const echo = (value) => value;
-export const size = (bytes) => bytes.length;
 export const nap = (ms) => sleep(ms);
-export const errorHooks = () => [String(Error.prepareStackTrace), Error.stackTraceLimit];
 
 export function compute(ms) {
   for (const end = performance.now() + ms; performance.now() < end; );

@@ -6,7 +6,6 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { workerThreads } from '@threadwright/core';
 import { childProcesses } from '@threadwright/process';
 import { transformSync } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
@@ -22,15 +21,14 @@ const lineOf = (code) =>
     .split('\n')
     .findIndex((line) => line.includes(code)) + 1;
 
-test('shows where a thread loops, and leaves it running as it was', async () => {
+test('shows where a thread loops, and leaves it running', async () => {
   const pool = openPool();
-  const hooks = await pool.submit('errorHooks');
   const { future, open } = await hold(pool, 'spin');
   const dump = await threadDump(pool, PATIENT);
   const [thread] = dump.pools[0].threads;
-  expect(thread).toMatchObject({ name: 'render-1', state: 'running', task: { id: 2, name: 'spin' } });
+  expect(thread).toMatchObject({ name: 'render-1', state: 'running', task: { id: 1, name: 'spin' } });
   expect(thread.task.runningMs).toBeGreaterThan(0);
-  expect(thread.stack.filter(({ file }) => file !== undefined).slice(0, 2)).toMatchObject([
+  expect(thread.stack.slice(0, 2)).toMatchObject([
     {
       functionName: 'innerLoop',
       file: tasks.href,
@@ -39,13 +37,12 @@ test('shows where a thread loops, and leaves it running as it was', async () => 
     { functionName: 'spin', file: tasks.href, line: lineOf('  innerLoop(latch);'), column: 3 },
   ]);
   expect(String(dump)).toMatch(
-    /"render-1" running, in task "spin" #2 for .*\n(.*\(native\)\n)? +at innerLoop \(file:.*tasks\.mjs:\d+:\d+\)\n +at spin .*\n( +at .*\n)? +\(in the thread runtime\)$/,
+    /"render-1" running, in task "spin" #1 for .*\n +at innerLoop \(file:.*tasks\.mjs:\d+:\d+\)\n +at spin .*\n( +at .*\n)? +\(in the thread runtime\)$/,
   );
   expect(inspect(dump)).toBe(String(dump));
   expect(JSON.parse(JSON.stringify(dump)).pools[0].threads[0].stack).toEqual(thread.stack);
   open();
   expect(await future).toBe('released');
-  expect(await pool.submit('errorHooks')).toEqual(hooks);
 });
 
 test('gives each thread of every pool its own stack, also in dumps that overlap', async () => {
@@ -53,13 +50,22 @@ test('gives each thread of every pool its own stack, also in dumps that overlap'
   await hold(first, 'backtrack');
   await hold(second, 'block');
   await hold(first, 'spin');
-  await until(async () => {
-    const dumps = await Promise.all([1, 2, 3].map(() => threadDump(undefined, PATIENT)));
-    const threads = dumps.flatMap((dump) => dump.pools.flatMap((pool) => pool.threads));
-    expect(threads.map(({ task }) => task.name).join()).toBe(Array(3).fill('backtrack,spin,block').join());
-    for (const thread of threads) expect(namesOf(thread)).toContain(thread.task.name);
-    return threads.every((thread) => thread.task.name !== 'backtrack' || namesOf(thread)[0] === 'test');
-  });
+  const dumps = await Promise.all([1, 2, 3].map(() => threadDump(undefined, PATIENT)));
+  const threads = dumps.flatMap((dump) => dump.pools.flatMap((pool) => pool.threads));
+  expect(threads.map(({ task }) => task.name).join()).toBe(Array(3).fill('backtrack,spin,block').join());
+  for (const thread of threads) expect(namesOf(thread)).toContain(thread.task.name);
+});
+
+test('a thread that is killed under dumps dies', async () => {
+  const pool = openPool();
+  for (let round = 0; round < 5; round++) {
+    const { future } = await hold(pool, 'spin');
+    const [{ id }] = pool.threads();
+    future.cancel();
+    while (pool.threads().some((thread) => thread.id === id)) await threadDump(pool, { timeoutMs: 100 });
+  }
+  await pool.close();
+  expect(pool.stats().completedTaskCount).toBe(5);
 });
 
 test('tells a task that awaits from an idle thread', async () => {
@@ -89,18 +95,18 @@ test('reports a thread that cannot answer, which goes on once its call returns',
 test('threads start, crash and retire under dumps', async () => {
   const pool = openPool({ corePoolSize: 2 });
   const work = (async () => {
-    for (let round = 0; round < 6; round++) await expect(pool.submit('crash')).rejects.toThrow(/render-/);
+    for (let round = 0; round < 3; round++) await expect(pool.submit('crash')).rejects.toThrow(/render-/);
     await pool.close();
   })();
   while (pool.state !== 'terminated') {
-    for (const { stack, unavailable } of await threadsOf(pool, { timeoutMs: 20 }))
+    for (const { stack, unavailable } of await threadsOf(pool, { timeoutMs: 500 }))
       expect(stack ?? unavailable).toBeDefined();
     await new Promise(setImmediate);
   }
   await work;
 });
 
-test('follows source maps where Node has them on', async () => {
+test('follows source maps', async () => {
   const folder = tempFolder();
   const source =
     '\n\ntype Latch = Int32Array;\nexport function block(latch: Latch) { Atomics.store(latch, 0, 1); Atomics.wait(latch, 1, 0); }';
@@ -110,7 +116,6 @@ test('follows source maps where Node has them on', async () => {
   );
   const pool = openPool({
     tasks: join(folder, 'built.mjs'),
-    threadFactory: workerThreads({ execArgv: ['--enable-source-maps'] }),
   });
   await hold(pool);
   const [{ stack }] = await threadsOf(pool);

@@ -4,7 +4,7 @@ import type { DumpedThread, PoolDump, StackFrame, ThreadDump } from './types.js'
 const RUNTIME_FILE = 'threadwright:thread';
 
 function formatFrame({ functionName, file, line, column }: StackFrame): string {
-  return `at ${functionName} (${file === undefined ? 'native' : `${file}:${line}:${column}`})`;
+  return `at ${functionName} (${file}:${line}:${column})`;
 }
 
 function stackLines({ stack, unavailable, task }: DumpedThread): string[] {

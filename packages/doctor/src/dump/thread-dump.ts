@@ -1,14 +1,14 @@
 import { performance } from 'node:perf_hooks';
 import type { Executor, ThreadStatus } from '@threadwright/core';
 import { checkOptions, DURATION, hasThreads, poolOrAll } from '../arguments.js';
-import { type Answer, askThreads } from '../inspector.js';
 import { printable } from '../text.js';
 import { formatDump } from './format.js';
-import { STACK_PROBE } from './stack-probe.js';
+import { frameLocator } from './frames.js';
+import { readStacks } from './inspector.js';
 import type { DumpedThread, StackFrame, ThreadDump } from './types.js';
 
 export interface ThreadDumpOptions {
-  /** How long the threads have to answer. Default 1,000. */
+  /** How long the threads have to answer. Default 2,000. */
   timeoutMs?: number | undefined;
 }
 
@@ -18,7 +18,7 @@ function whyUnasked(pool: Executor, { pid, state }: ThreadStatus): string {
   return state === 'starting' ? 'it has not started yet' : 'its thread factory gave no threadId';
 }
 
-function describe(thread: ThreadStatus, now: number, answer: Answer<StackFrame[]>): DumpedThread {
+function describe(thread: ThreadStatus, now: number, stack: StackFrame[] | string): DumpedThread {
   const { id, name, threadId, pid, state, completedTaskCount, task, startedAt = now } = thread;
   return {
     id,
@@ -28,12 +28,12 @@ function describe(thread: ThreadStatus, now: number, answer: Answer<StackFrame[]
     state,
     completedTaskCount,
     task: task && { id: task.id, name: task.name, runningMs: Math.max(0, now - startedAt) },
-    stack: 'value' in answer ? answer.value : undefined,
-    unavailable: 'failure' in answer ? answer.failure : undefined,
+    stack: typeof stack === 'string' ? undefined : stack,
+    unavailable: typeof stack === 'string' ? stack : undefined,
   };
 }
 
-/** What each thread of `pool`, or of every live pool, is doing now, with its JavaScript stack. Pauses nothing. */
+/** What each thread of `pool`, or of every live pool, is doing now, with its JavaScript stack. */
 export async function threadDump(pool?: Executor, options: ThreadDumpOptions = {}): Promise<ThreadDump> {
   checkOptions(options, { timeoutMs: DURATION });
   const takenAt = new Date().toISOString();
@@ -45,14 +45,16 @@ export async function threadDump(pool?: Executor, options: ThreadDumpOptions = {
   }));
   const now = performance.now();
   const threadIds = seen.flatMap(({ threads }) => threads.flatMap(({ threadId }) => threadId ?? []));
-  const answers = await askThreads<StackFrame[]>(threadIds, STACK_PROBE, options.timeoutMs ?? 1000);
+  const stacks = new Map<number | undefined, StackFrame[] | string>();
+  const locate = frameLocator();
+  for (const [threadId, reading] of await readStacks(threadIds, options.timeoutMs ?? 2000)) {
+    stacks.set(threadId, 'frames' in reading ? await Promise.all(reading.frames.map(locate)) : reading.failure);
+  }
   const pools = seen.map(({ pool, state, stats, threads }) => ({
     name: pool.name,
     state,
     stats,
-    threads: threads.map((thread) =>
-      describe(thread, now, answers.get(thread.threadId!) ?? { failure: whyUnasked(pool, thread) }),
-    ),
+    threads: threads.map((thread) => describe(thread, now, stacks.get(thread.threadId) ?? whyUnasked(pool, thread))),
   }));
   return printable({ takenAt, pid: process.pid, pools }, formatDump);
 }

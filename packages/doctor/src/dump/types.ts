@@ -2,11 +2,11 @@ import type { PoolStats, RunState, ThreadInfo, ThreadStatus } from '@threadwrigh
 
 export interface StackFrame {
   readonly functionName: string;
-  /** A path or a URL. A built-in function has no file, line or column. */
-  readonly file?: string;
+  /** A URL, of the original source if the script has a source map. */
+  readonly file: string;
   /** Both count from 1. */
-  readonly line?: number;
-  readonly column?: number;
+  readonly line: number;
+  readonly column: number;
 }
 
 export interface DumpedThread extends ThreadInfo {

@@ -23,7 +23,7 @@ export interface SizingAdvice extends Size {
   readonly explanation: string;
 }
 
-const READINGS = 4;
+const READINGS = 10;
 /** Below what the clock can tell apart. */
 const LEAST_COMPUTE_MS = 1e-6;
 

@@ -1,11 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import type { Executor } from '@threadwright/core';
 import { hasThreads } from '../arguments.js';
-import { askThreads } from '../inspector.js';
 import { RunTimes } from '../run-times.js';
-
-const ACTIVE_PROBE = 'performance.eventLoopUtilization().active';
-const ANSWER_TIMEOUT_MS = 250;
 
 /** Two running totals for one event loop. Only their increases mean anything. */
 interface Reading {
@@ -42,7 +38,7 @@ export class Profile {
     return this.heldMs > 0 && this.activeMs > 0 ? Math.min(1, this.activeMs / this.heldMs) : undefined;
   }
 
-  async read(): Promise<void> {
+  read(): void {
     const threads = this.pool.threads().filter(({ state }) => state !== 'starting');
     const now = performance.now();
     if (!hasThreads(this.pool)) {
@@ -50,12 +46,9 @@ export class Profile {
       this.note(0, { heldMs, activeMs: performance.eventLoopUtilization().active });
       return;
     }
-    const held = new Map<number, number>();
-    for (const { id, threadId, startedAt = now } of threads) {
-      if (threadId !== undefined) held.set(threadId, (this.finishedMs.get(id) ?? 0) + now - startedAt);
-    }
-    for (const [threadId, answer] of await askThreads<number>([...held.keys()], ACTIVE_PROBE, ANSWER_TIMEOUT_MS)) {
-      if ('value' in answer) this.note(threadId, { heldMs: held.get(threadId)!, activeMs: answer.value });
+    for (const { id, activeMs, startedAt = now } of threads) {
+      // A thread that has stopped reads as 0.
+      if (activeMs) this.note(id, { heldMs: (this.finishedMs.get(id) ?? 0) + now - startedAt, activeMs });
     }
   }
 

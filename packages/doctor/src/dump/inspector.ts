@@ -1,0 +1,63 @@
+import type { Session } from 'node:inspector';
+import { isMainThread } from 'node:worker_threads';
+import { type Reading, StackReader } from './stack-reader.js';
+
+/** Throws where Node has no inspector, or its permission model forbids it. */
+function connect(): Session {
+  const session = new (process.getBuiltinModule('node:inspector').Session)();
+  // Only the main thread's inspector knows the workers, nested ones included.
+  if (isMainThread) session.connect();
+  else session.connectToMainThread();
+  return session;
+}
+
+/**
+ * Gives a reading for each `threadId` within `timeoutMs`, through an in-process session that opens no port. Ending the
+ * session resumes whatever it has paused, also in a thread that reads its messages only later.
+ */
+export async function readStacks(threadIds: readonly number[], timeoutMs: number): Promise<Map<number, Reading>> {
+  const readings = new Map<number, Reading>();
+  if (threadIds.length === 0) return readings;
+  const readers = new Map<string, StackReader>();
+  let failure = `no answer within ${timeoutMs} ms: it is in a native call, such as execSync, or starved of CPU`;
+  let session: Session | undefined;
+  let deadline: NodeJS.Timeout | undefined;
+  const end = (): void => {
+    clearTimeout(deadline);
+    for (const reader of readers.values()) reader.finish({ failure });
+    session?.removeAllListeners().disconnect();
+  };
+  // The process cannot exit while a thread is paused.
+  process.on('exit', end);
+  try {
+    await new Promise<void>((resolve, reject) => {
+      const wanted = new Set(threadIds);
+      // In a later turn: microtasks may run inside the inspector's callback, where ending the session frees the caller.
+      const conclude = (): void => void setImmediate(resolve);
+      deadline = setTimeout(conclude, timeoutMs);
+      session = connect();
+      session.on('NodeWorker.attachedToWorker', ({ params: { sessionId, workerInfo } }) => {
+        // `workerId` is the inspector's own number. Only the title has the `threadId`.
+        const threadId = Number(/^\[worker (\d+)\]/.exec(workerInfo.title)?.[1]);
+        if (!wanted.has(threadId)) return;
+        const send = (message: string): void => session?.post('NodeWorker.sendMessageToWorker', { sessionId, message });
+        const reader = new StackReader(send, (reading) => {
+          if (readings.set(threadId, reading).size === wanted.size) conclude();
+        });
+        readers.set(sessionId, reader);
+      });
+      session.on('NodeWorker.receivedMessageFromWorker', ({ params }) =>
+        readers.get(params.sessionId)?.receive(JSON.parse(params.message)),
+      );
+      session.on('NodeWorker.detachedFromWorker', ({ params }) =>
+        readers.get(params.sessionId)?.finish({ failure: 'it has exited' }),
+      );
+      session.post('NodeWorker.enable', { waitForDebuggerOnStart: false }, (error) => error && reject(error));
+    });
+  } catch (error) {
+    failure = `the inspector is not available: ${(error as Error).message}`;
+  }
+  process.off('exit', end);
+  end();
+  return new Map(threadIds.map((threadId) => [threadId, readings.get(threadId) ?? { failure }]));
+}
