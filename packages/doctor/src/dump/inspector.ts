@@ -1,4 +1,4 @@
-import type { Session } from 'node:inspector';
+import type { NodeWorker, Session } from 'node:inspector';
 import { isMainThread } from 'node:worker_threads';
 import { type Reading, StackReader } from './stack-reader.js';
 
@@ -26,30 +26,35 @@ export async function readStacks(threadIds: readonly number[], timeoutMs: number
     clearTimeout(deadline);
     for (const reader of readers.values()) reader.finish({ failure });
     session?.removeAllListeners().disconnect();
+    session = undefined;
+  };
+  // Node calls listeners in the middle of walking its list of workers, and crashes if the one at hand finishes exiting
+  // meanwhile. So they return at once, and the work is done in a later turn.
+  const on = <Params>(event: string, handle: (params: Params) => void): void => {
+    session!.on(`NodeWorker.${event}`, ({ params }) => setImmediate(() => session && handle(params)));
   };
   // The process cannot exit while a thread is paused.
   process.on('exit', end);
   try {
     await new Promise<void>((resolve, reject) => {
       const wanted = new Set(threadIds);
-      // In a later turn: microtasks may run inside the inspector's callback, where ending the session frees the caller.
-      const conclude = (): void => void setImmediate(resolve);
-      deadline = setTimeout(conclude, timeoutMs);
+      // One more turn, for the answers that came while this thread was too busy to read them.
+      deadline = setTimeout(() => setImmediate(() => setImmediate(resolve)), timeoutMs);
       session = connect();
-      session.on('NodeWorker.attachedToWorker', ({ params: { sessionId, workerInfo } }) => {
+      on<NodeWorker.AttachedToWorkerEventDataType>('attachedToWorker', ({ sessionId, workerInfo }) => {
         // `workerId` is the inspector's own number. Only the title has the `threadId`.
         const threadId = Number(/^\[worker (\d+)\]/.exec(workerInfo.title)?.[1]);
         if (!wanted.has(threadId)) return;
         const send = (message: string): void => session?.post('NodeWorker.sendMessageToWorker', { sessionId, message });
         const reader = new StackReader(send, (reading) => {
-          if (readings.set(threadId, reading).size === wanted.size) conclude();
+          if (readings.set(threadId, reading).size === wanted.size) resolve();
         });
         readers.set(sessionId, reader);
       });
-      session.on('NodeWorker.receivedMessageFromWorker', ({ params }) =>
+      on<NodeWorker.ReceivedMessageFromWorkerEventDataType>('receivedMessageFromWorker', (params) =>
         readers.get(params.sessionId)?.receive(JSON.parse(params.message)),
       );
-      session.on('NodeWorker.detachedFromWorker', ({ params }) =>
+      on<NodeWorker.DetachedFromWorkerEventDataType>('detachedFromWorker', (params) =>
         readers.get(params.sessionId)?.finish({ failure: 'it has exited' }),
       );
       session.post('NodeWorker.enable', { waitForDebuggerOnStart: false }, (error) => error && reject(error));
