@@ -46,7 +46,7 @@ test.each(['before', 'after'])(
   },
 );
 
-test.each(['throwBlob'])('an error that holds a Blob is still told, from %s', async (task) => {
+test.each(['throwBlob', 'throwBlobLater'])('an error that holds a Blob is still told, from %s', async (task) => {
   await expect(startPool().submit(task)).rejects.toThrow('upload failed');
 });
 

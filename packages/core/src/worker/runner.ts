@@ -1,4 +1,3 @@
-import { inspect } from 'node:util';
 import {
   ANNOUNCE,
   BY_MESSAGE,
@@ -17,6 +16,7 @@ import { locateUncopyable } from '../uncopyable.js';
 import { type Parcel, unpack } from '../values/index.js';
 import type { Link } from './link.js';
 import type { Pacer } from './pacer.js';
+import { sendThrown } from './send-thrown.js';
 import { Stream } from './stream.js';
 import type { NamedTask, TaskTable } from './task-table.js';
 import type { ThreadPlugins } from './thread-plugins.js';
@@ -185,16 +185,6 @@ export class Runner implements ContextHost {
 
   private reportThrown(error: unknown): void {
     const endedAt = this.pacer.now();
-    try {
-      this.link.report(THREW, this.startedAt, endedAt, error);
-    } catch (unsendable) {
-      // The error holds something that this kind of thread cannot send, such as shared memory.
-      this.link.report(
-        THREW,
-        this.startedAt,
-        endedAt,
-        new Error(`Task "${this.taskName}" threw ${inspect(error)}`, { cause: unsendable }),
-      );
-    }
+    sendThrown(error, (sendable) => this.link.report(THREW, this.startedAt, endedAt, sendable));
   }
 }

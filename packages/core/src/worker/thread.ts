@@ -11,6 +11,7 @@ import { MessageLink } from './message-link.js';
 import { forwardOutput } from './output.js';
 import { ownerClock, Pacer } from './pacer.js';
 import { Runner } from './runner.js';
+import { sendThrown } from './send-thrown.js';
 import { SharedLink } from './shared-link.js';
 import { TaskTable } from './task-table.js';
 import { ThreadPlugins } from './thread-plugins.js';
@@ -42,8 +43,8 @@ export class Thread {
     this.link = link;
     this.pacer = new Pacer(link, now);
     this.table = new TaskTable(start.names);
-    this.plugins = new ThreadPlugins(start.name, (hook, error, taskName) =>
-      link.send({ type: 'hookFailed', hook, taskName, error: packThrown(error) }),
+    this.plugins = new ThreadPlugins(start.name, (hook, thrown, taskName) =>
+      sendThrown(thrown, (error) => link.send({ type: 'hookFailed', hook, taskName, error: packThrown(error) })),
     );
     const beforeOutcome = start.recycle && watchWear(start.recycle, () => this.wearOut());
     this.runner = new Runner({
@@ -160,7 +161,7 @@ export class Thread {
       }
     } catch (error) {
       if (chore.required) throw error;
-      done(false, packThrown(error));
+      sendThrown(error, (sendable) => done(false, packThrown(sendable)));
     }
   }
 
@@ -172,13 +173,13 @@ export class Thread {
 
   private die(error: unknown, advice?: string): void {
     if (this.runner.dying) return;
-    this.announceDeath(packThrown(error), advice);
+    sendThrown(error, (sendable) => this.announceDeath(packThrown(sendable), advice));
     this.connection.exit(1);
   }
 
   private announceDeath(error: Parcel | undefined, advice?: string): void {
     if (this.runner.dying) return;
-    this.runner.dying = true;
     this.link.send({ type: 'dying', running: this.runner.context !== undefined, error, advice });
+    this.runner.dying = true;
   }
 }
