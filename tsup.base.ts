@@ -27,8 +27,7 @@ export function bundleFunction(entry: string, name: string): string {
     format: 'iife',
     globalName: 'entry',
     target: 'node20',
-    minifyWhitespace: true,
-    minifySyntax: true,
+    minify: true,
   });
   return `(function () { "use strict"; const require = process.getBuiltinModule; ${outputFiles[0]!.text} return entry.main(...arguments); }
 //# sourceURL=${name}

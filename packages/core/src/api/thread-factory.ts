@@ -18,8 +18,8 @@ export interface RecycleLimits {
 export interface ThreadRequest {
   readonly name: string;
   /**
-   * JavaScript for one expression, a function that takes an `OwnerConnection`. The thread evaluates it where `import()`
-   * works, and calls it. It needs no file, so it survives bundling.
+   * JavaScript for one expression, a function that takes an `OwnerConnection`. The thread evaluates it and
+   * calls it. It needs no file, so it survives bundling.
    */
   readonly source: string;
   /** Call with each message from the thread, in order. */
@@ -57,6 +57,8 @@ export interface OwnerConnection {
   listen(listener: (message: unknown) => void): void;
   /** Hands waiting messages to the listener at once. With it, `throwIfInterrupted` works without shared memory. */
   poll?(): void;
+  /** Stands in for `import()`, where the source was evaluated somewhere that has none, as `node:vm` is. */
+  importModule?(url: string): Promise<object>;
   /** Ends the thread once its messages and output are on their way. */
   exit(code: number): void;
 }

@@ -1,4 +1,3 @@
-import { writeSync } from 'node:fs';
 import type { Executor, GracefulShutdownOptions } from '../api/executor.js';
 import { systemClock } from '../clock.js';
 import { checkDuration, checkKeys, checkMethods, invalidOption } from '../options.js';
@@ -66,6 +65,8 @@ export function shutdownOnSignals(
 
   async function onSignal(signal: NodeJS.Signals): Promise<void> {
     if (stopping) {
+      // Importing this module by name would add milliseconds to every program's start.
+      const { writeSync } = process.getBuiltinModule('node:fs');
       for (const pool of executors) {
         const { activeCount, queueSize } = pool.stats();
         // Written synchronously, since the process ends on the next line.

@@ -13,15 +13,19 @@ export interface WorkerThreadsOptions {
   recycle?: RecycleLimits | undefined;
 }
 
-/** A `data:` URL, since Node skips the modules named by `--import` in a worker that evaluates a string. */
-function bootstrap(source: string): URL {
-  const script = `(({ parentPort }) => (${source})({
+/**
+ * A `data:` URL, since Node skips the modules named by `--import` in a worker that evaluates a string. Node is slow to
+ * parse a long URL, so the thread's source follows as its first message.
+ */
+const BOOTSTRAP = `data:text/javascript,${encodeURIComponent(`
+const { parentPort } = process.getBuiltinModule('node:worker_threads');
+parentPort.once('message', (source) => process.getBuiltinModule('node:vm').runInThisContext(source)({
   send: (message, transfer) => parentPort.postMessage(message, transfer),
   listen: (listener) => parentPort.once('message', listener),
+  importModule: (url) => import(url),
   exit: process.exit.bind(process),
-}))(process.getBuiltinModule('node:worker_threads'));`;
-  return new URL(`data:text/javascript,${encodeURIComponent(script)}`);
-}
+}));
+//# sourceURL=threadwright:thread`)}`;
 
 /** The default thread factory. */
 export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory {
@@ -31,14 +35,15 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
     daemon,
     recycle,
     newThread(request: ThreadRequest): Thread {
-      const worker = new Worker(bootstrap(request.source), { ...workerOptions, name: request.name });
+      const worker = new Worker(new URL(BOOTSTRAP), { ...workerOptions, name: request.name });
       let cause: { error: unknown } | undefined;
       worker.on('error', (error) => {
         cause ??= { error };
       });
       worker.on('exit', (code) => request.onExit({ code, ...cause }));
       worker.unref();
-      // After the first message the pool talks through a port of its own, which leaves `parentPort` to the user.
+      worker.postMessage(request.source);
+      // After its first message the pool talks through a port of its own, which leaves `parentPort` to the user.
       return {
         sharesMemory: true,
         threadId: worker.threadId,

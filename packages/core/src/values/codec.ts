@@ -1,4 +1,4 @@
-import { types } from 'node:util';
+import * as types from 'node:util/types';
 import { Decoder } from './decoder.js';
 import { Encoder } from './encoder.js';
 import { errorFromRecord, errorToRecord } from './error-record.js';

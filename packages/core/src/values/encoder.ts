@@ -1,4 +1,4 @@
-import { types } from 'node:util';
+import * as types from 'node:util/types';
 import { USES_BEFORE_COMPILING } from './compile.js';
 import { Tag } from './format.js';
 import { Kind, kindOf, kindOfNameless } from './kinds.js';

@@ -1,4 +1,4 @@
-import { types } from 'node:util';
+import * as types from 'node:util/types';
 import { readLeniently } from './refusal.js';
 
 /** What an object that is neither an array nor a view is to the structured clone algorithm. */

@@ -1,4 +1,4 @@
-import { types } from 'node:util';
+import * as types from 'node:util/types';
 
 const SHOWN_STEPS = 24;
 const SHOWN_KEY_LENGTH = 60;

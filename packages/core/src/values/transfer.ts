@@ -1,4 +1,4 @@
-import { types } from 'node:util';
+import * as types from 'node:util/types';
 import * as threads from 'node:worker_threads';
 import { hasMessagingMethod } from './kinds.js';
 import type { Parcel, Transferable } from './parcel.js';

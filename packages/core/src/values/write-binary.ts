@@ -1,4 +1,4 @@
-import { types } from 'node:util';
+import * as types from 'node:util/types';
 import { NO_LENGTH, Tag, VIEW_CLASSES } from './format.js';
 import { arrayBufferOf } from './memory.js';
 import { type Resizable, tracksLength } from './resizable.js';

@@ -1,4 +1,4 @@
-import { types } from 'node:util';
+import * as types from 'node:util/types';
 import { birthTextsOf, type ErrorRecord, errorToRecord } from './error-record.js';
 import { Tag } from './format.js';
 import { isPlain, Kind } from './kinds.js';

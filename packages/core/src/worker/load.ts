@@ -8,6 +8,12 @@ const TSX_FLAG = /--import[= ]"?(tsx(?:\/esm)?|file:\S+\/tsx\/dist\/(?:loader|es
 
 const USE_TSX = 'start Node with --import tsx';
 
+let importModule = (url: string): Promise<object> => import(url);
+
+export function importThrough(replacement: typeof importModule): void {
+  importModule = replacement;
+}
+
 /** Before Node 22.22, tsx registers itself on the main thread alone, though a worker inherits the flag. */
 async function registerTsxIfAskedFor(): Promise<void> {
   const specifier = TSX_FLAG.exec(`${process.execArgv.join(' ')} ${process.env.NODE_OPTIONS}`)?.[1];
@@ -16,11 +22,11 @@ async function registerTsxIfAskedFor(): Promise<void> {
   const manifest = pathToFileURL(require.resolve('tsx/package.json'));
   try {
     // Node refuses JSON with no import attribute, and tsx allows it.
-    await import(manifest.href);
+    await importModule(manifest.href);
   } catch {
     // The CommonJS build of this API cannot find its own hooks.
     const api = new URL(require('tsx/package.json').exports['./esm/api'].import.default, manifest);
-    (await import(api.href)).register();
+    ((await importModule(api.href)) as { register(): void }).register();
   }
 }
 
@@ -47,10 +53,10 @@ function locateSyntaxError(error: unknown, url: string): unknown {
 
 /** Loads a task module or a plugin's thread module, and returns the object that holds its functions. */
 export async function loadModule(url: string): Promise<object> {
-  if (!url.startsWith('file:')) return import(url);
+  if (!url.startsWith('file:')) return importModule(url);
   tsxRegistered ??= registerTsxIfAskedFor();
   await tsxRegistered;
-  const namespace: object = await import(url).catch((error) => {
+  const namespace: object = await importModule(url).catch((error) => {
     throw locateSyntaxError(error, url);
   });
   // `import()` finds a CommonJS module's names by reading its text, and misses some.
