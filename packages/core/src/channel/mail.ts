@@ -91,6 +91,8 @@ export type ThreadMail =
     }
   | { readonly type: 'pong' }
   | { readonly type: 'wornOut' }
+  /** From a dying thread: the input of a task that it will not begin. */
+  | { readonly type: 'unusedInput'; readonly input: Parcel }
   /** `running` is false if no task has begun and not been reported, so that one sent meanwhile can go elsewhere. */
   | {
       readonly type: 'dying';

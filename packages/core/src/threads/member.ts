@@ -161,7 +161,12 @@ export class Member implements ConnectionListener {
         break;
       case 'dying':
         this.dying = mail;
+        if (this.records !== undefined) this.connection.send({ type: 'retire' });
         break;
+      case 'unusedInput':
+        if (this.spentTask?.parcel !== undefined) this.spentTask.parcel = mail.input;
+        this.spentTask = undefined;
+        return;
     }
     crew.dispatcher.recount();
   }

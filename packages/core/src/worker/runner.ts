@@ -44,7 +44,8 @@ export class Runner implements ContextHost {
   private startedAt = 0;
   /** An interrupt that found no task running. Its task has either ended, or been claimed and not yet begun. */
   private earlyInterrupt: { readonly position: number; readonly reason: Error } | undefined = undefined;
-  private mailedInput: Parcel | undefined = undefined;
+  /** The answer to `WANTS_INPUT`, until the task begins. */
+  mailedInput: Parcel | undefined = undefined;
   private stream: Stream | undefined = undefined;
 
   constructor(parts: RunnerParts) {

@@ -17,6 +17,9 @@ import { TaskTable } from './task-table.js';
 import { ThreadPlugins } from './thread-plugins.js';
 import { watchWear } from './wear.js';
 
+/** How long a dying thread waits for an owner that is too busy to answer. */
+const LAST_MAIL_MS = 1000;
+
 /** One thread's life: set up, do chores and tasks until told to retire, tear down. */
 export class Thread {
   private readonly start: StartMail;
@@ -181,5 +184,15 @@ export class Thread {
     if (this.runner.dying) return;
     this.link.send({ type: 'dying', running: this.runner.context !== undefined, error, advice });
     this.runner.dying = true;
+    if (this.start.shared !== undefined && this.runner.context === undefined) this.giveBackInput();
+  }
+
+  /** An input may have been moved here, or be on its way. The owner answers `dying` with `retire`, and sends none after. */
+  private giveBackInput(): void {
+    const nap = new Int32Array(new SharedArrayBuffer(4));
+    const deadline = this.pacer.now() + LAST_MAIL_MS;
+    for (this.link.poll(); !this.retiring && this.pacer.now() < deadline; this.link.poll()) Atomics.wait(nap, 0, 0, 1);
+    const input = this.assigned ?? this.runner.mailedInput;
+    if (input !== undefined) this.link.send({ type: 'unusedInput', input }, input.transfer);
   }
 }

@@ -80,6 +80,18 @@ export function crashing(subject: Subject): void {
     });
   }
 
+  it('a rejection that an awaited task leaves behind does not cost the next its moved input', async (bench) => {
+    const pool = bench.start();
+    for (const _ of range(5)) {
+      await Promise.all(range(200).map((number) => pool.submit('echoLater', number)));
+      const bytes = new Uint8Array(1 << 20).fill(7);
+      await pool.submit('leaveRejection');
+      expect((await pool.submit('echoLater', bytes, { transfer: [bytes.buffer] })).at(-1)).toBe(7);
+      await until(() => bench.uncaught.length > 0);
+      expect(bench.uncaught.splice(0)).toMatchObject([{ error: { cause: { message: 'left behind' } } }]);
+    }
+  });
+
   it('a rejection that the last task leaves behind is reported before the pool terminates', async (bench) => {
     const pool = bench.start();
     pool.execute('leaveRejection');
