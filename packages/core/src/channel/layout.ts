@@ -96,7 +96,8 @@ export const OUTPUT_COUNT = line(1) + 1;
 export const MOST_UNWRITTEN_OUTPUT = 1024;
 
 export const RING_START = line(4) * WORD_BYTES;
-export const DESK_BYTES = 512 * 1024;
+/** The ring grows towards this only while the owner lags, and the system gives it memory only where it is written. */
+export const DESK_BYTES = 8 * 1024 * 1024;
 
 /** A record's fields, as word indexes from its start. Its value follows them. */
 export const RECORD_KIND = 0;

@@ -22,6 +22,9 @@ const RESERVED_BYTES = 40 * 1024;
 /** The most that a task writes without asking again: `WANTS_INPUT`, `STARTED` and its outcome. */
 const TASK_BYTES = 3 * RECORD_HEADER_BYTES;
 
+/** How often, in bytes written, the writer asks whether it could go back to the start, where memory is warm. */
+const REWIND_STEP_BYTES = 128 * 1024;
+
 /** A thread's end of its ring of records (rule 5). */
 export class RecordWriter {
   readonly memory: Memory;
@@ -31,6 +34,7 @@ export class RecordWriter {
   /** `READ` when last read. */
   private read = RING_START;
   private lastValueBytes = 0;
+  private rewindAt = REWIND_STEP_BYTES;
 
   constructor(desk: SharedArrayBuffer) {
     this.memory = new Memory(desk);
@@ -69,17 +73,21 @@ export class RecordWriter {
     Atomics.store(words, WRITTEN, end);
   }
 
-  /** The end of the free run at `offset`. If that is shorter than `wanted`, looks again, and wraps if that gains. */
+  /** The end of the free run at `offset`. Now and then, and if that is shorter than `wanted`, it looks for a better. */
   private limit(wanted: number): number {
+    const { offset } = this;
     const limit = this.knownLimit();
-    if (limit - this.offset >= wanted) return limit;
+    if (limit - offset >= wanted && offset < this.rewindAt) return limit;
     const read = Atomics.load(this.words, READ);
     this.read = read;
-    const tailRoom = RING_END - this.offset;
-    if (this.offset >= read && tailRoom < wanted && read - 8 - RING_START > tailRoom) {
-      this.words[(this.offset >> 2) + RECORD_KIND] = WRAP;
+    const roomAtStart = read - 8 - RING_START;
+    const roomHere = RING_END - offset;
+    const isRoomy = roomAtStart >= 2 * (wanted + offset - read) + RESERVED_BYTES;
+    if (offset >= read && (isRoomy || (roomHere < wanted && roomAtStart > roomHere))) {
+      this.words[(offset >> 2) + RECORD_KIND] = WRAP;
       this.offset = RING_START;
     }
+    this.rewindAt = this.offset + REWIND_STEP_BYTES;
     return this.knownLimit();
   }
 
