@@ -7,8 +7,8 @@ import { ENDED, ON_CALLER, type Task, type TaskExtras } from './task.js';
  * Queue timeouts, run timeouts and the grace after an interrupt.
  *
  * The owner is not told when a thread claims a task, and a timer for each task would cost more than a small task does.
- * So one timer looks at the threads as often as the shortest published timeout, and only a task that it finds running
- * gets a timer of its own. No task can run out its time between two looks.
+ * So one timer looks at the threads at least as often as the shortest published timeout, and only a task that it finds
+ * running gets a timer of its own. No task can run out its time between two looks.
  */
 export class Deadlines {
   private readonly pool: Pool;
@@ -30,7 +30,8 @@ export class Deadlines {
     if (extras.timeoutMs === Infinity) return;
     this.timedCount++;
     if (extras.timeoutMs >= this.lookEveryMs) return;
-    this.lookEveryMs = extras.timeoutMs;
+    // At least halved, or timeouts that count down to one deadline would each cost a look at every thread.
+    this.lookEveryMs = Math.min(extras.timeoutMs, this.lookEveryMs / 2);
     // Putting off a look that is due would let a running task overrun.
     if (this.lookTimer !== undefined) this.timeRunningTasks();
     this.scheduleLook();

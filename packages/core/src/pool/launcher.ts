@@ -20,6 +20,11 @@ export class Launcher {
     this.pool = pool;
   }
 
+  /** Whether some thread is not ready yet. */
+  get isBusy(): boolean {
+    return this.delayed.size + this.starting.size > 0;
+  }
+
   launch(worker: Worker): void {
     this.delayed.add(worker);
     this.proceed();

@@ -72,8 +72,9 @@ export class Pool {
     if (worker !== undefined) {
       worker.completed++;
       this.workload.remove(task);
-      if (this.lifecycle.state !== RUNNING || this.roster.size > this.settings.maximumPoolSize)
-        this.roster.trim(worker);
+      // In a shutdown, a thread that works is worth more than one that may yet fail to start.
+      const mayLeave = this.lifecycle.state !== RUNNING && !this.roster.launcher.isBusy;
+      if (mayLeave || this.roster.size > this.settings.maximumPoolSize) this.roster.dismissIfSurplus(worker);
     }
     this.outcomes.finish(task, worker, succeeded, value, startedAt, endedAt);
     this.rebalance();
@@ -82,6 +83,7 @@ export class Pool {
   /** A thread claimed a task after its queue timeout, and did not run it. */
   taskExpired(task: Task): void {
     this.workload.remove(task);
+    this.roster.trim();
     const interruption = task.extras!.interruption;
     if (interruption === undefined) this.outcomes.drop(task, 'failed', this.deadlines.queueTimeoutError(task), false);
     else this.outcomes.drop(task, interruption.status, interruption.error, true);
@@ -92,7 +94,6 @@ export class Pool {
   rebalance(): void {
     const { lifecycle, roster, workload, admission } = this;
     if (roster.size === 0 && workload.size > 0 && lifecycle.state < STOP) roster.add();
-    if (roster.size > this.settings.maximumPoolSize) roster.trim();
     workload.feed();
     if (admission.waiting.size > 0) admission.admitWaiters();
     if (lifecycle.state !== RUNNING) {
@@ -111,6 +112,8 @@ export class Pool {
     const wanted = this.settings.growth === 'eager' ? this.settings.maximumPoolSize : this.settings.corePoolSize;
     while (roster.size < wanted && workload.queueSize > 0 && this.lifecycle.state < STOP) roster.add();
     roster.keepAlive.restart();
+    // Those that are busy now leave as their tasks end.
+    roster.trim();
     this.rebalance();
   }
 

@@ -61,10 +61,14 @@ export class Roster {
   }
 
   /** Lets idle threads go while the pool is above its maximum, or is shut down and has no work for them. */
-  trim(justFinished?: Worker): void {
-    if (justFinished !== undefined) this.dismissIfSurplus(justFinished);
+  trim(): void {
     if (this.surplusReason() === undefined) return;
     for (const worker of this.newestFirst()) this.dismissIfSurplus(worker);
+  }
+
+  dismissIfSurplus(worker: Worker): void {
+    const reason = this.surplusReason();
+    if (reason !== undefined && this.pool.crew.taskOf(worker) === undefined) this.dismiss(worker, reason);
   }
 
   dismiss(worker: Worker, reason: ThreadExitReason, startFailure?: Error): void {
@@ -189,11 +193,6 @@ export class Roster {
     const { lifecycle, settings, workload } = this.pool;
     if (lifecycle.state !== RUNNING && workload.size < this.size) return 'shutdown';
     return this.size > settings.maximumPoolSize ? 'resized' : undefined;
-  }
-
-  private dismissIfSurplus(worker: Worker): void {
-    const reason = this.surplusReason();
-    if (reason !== undefined && this.pool.crew.taskOf(worker) === undefined) this.dismiss(worker, reason);
   }
 
   private reportStuck(worker: Worker): void {

@@ -147,8 +147,9 @@ export class Chores {
 
   private giveToAll(chore: Chore): void {
     try {
+      // A leaving thread that holds up an earlier broadcast holds up this one too, so that they are replayed in order.
       for (const member of this.crew.members.values())
-        if (member.worker.exitReason === undefined) this.give(member, chore);
+        if (member.worker.exitReason === undefined || member.chores.size > 0) this.give(member, chore);
     } finally {
       this.crew.dispatcher.recount();
     }

@@ -217,6 +217,8 @@ export class Member implements ConnectionListener {
   }
 
   private mailInput(task: ThreadTask): void {
+    // The request can be read after `dying` has been answered, and an input moved then would never come back.
+    if (this.dying !== undefined) return;
     try {
       this.sendInput(task, { type: 'input', input: this.crew.inputs.parcelOf(task) });
     } catch (error) {

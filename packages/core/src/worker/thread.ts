@@ -78,7 +78,8 @@ export class Thread {
       link.send({ type: 'ready' });
       while (!runner.dying) {
         this.hasNews = false;
-        if (this.chores.length > 0) await this.doChore(this.chores.shift()!);
+        // The owner assigns a task only to a thread with no chores, so that task came first, and its clock is running.
+        if (this.chores.length > 0 && this.assigned === undefined) await this.doChore(this.chores.shift()!);
         else if (this.mustStop()) break;
         else await this.runTasks();
       }
@@ -140,7 +141,8 @@ export class Thread {
       else if (!link.claim(now)) continue;
       pacer.ranInThisTurn = true;
       const running = runner.run(task, now, assigned);
-      if (running !== undefined) return running;
+      // Chores, or the order to retire, may have been put off for an assigned task.
+      if (running !== undefined || assigned !== undefined) return running;
     }
   }
 

@@ -63,3 +63,17 @@ test('a broadcast that cannot run says why', async () => {
   await expect(broken.broadcast('remember', 1)).rejects.toMatchObject({ name: 'ThreadStartError' });
   expect(broken.uncaught).toEqual([]);
 });
+
+test('a broadcast that ends late on a leaving thread does not replace a newer one', async () => {
+  const pool = threadPool();
+  await pool.prestartAllCoreThreads();
+  const { gate, open } = makeGate();
+  const older = pool.broadcast('rememberLateOnSecond', { gate, value: 1 }, { key: 'settings' });
+  pool.reconfigure({ corePoolSize: 1, maximumPoolSize: 1 });
+  const newer = pool.broadcast('remember', 2, { key: 'settings' });
+  expect(await pool.submit('recall')).toEqual([1, 2]);
+  open();
+  await Promise.all([older, newer]);
+  pool.reconfigure({ corePoolSize: 2, maximumPoolSize: 2 });
+  expect((await memories(pool, 2)).map((memory) => memory.at(-1))).toEqual([2, 2]);
+});

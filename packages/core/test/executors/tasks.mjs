@@ -13,6 +13,11 @@ export function wait({ gate, value }) {
   return value;
 }
 
+/** Returns at once, and leaves its thread blocked with no task. */
+export function waitInTimer(input) {
+  setTimeout(wait, 0, input);
+}
+
 export async function waitForSignal({ gate }, { signal }) {
   Atomics.add(gate, 0, 1);
   while (!signal.aborted) await sleep(1);
@@ -62,3 +67,5 @@ export const remember = (value) => memory.push(failOn(value));
 export const recall = () => memory;
 export const recallAt = ({ gate }) => wait({ gate, value: memory });
 export const exit = () => process.exit(3);
+export const rememberLateOnSecond = ({ gate, value }, { threadName }) =>
+  remember(threadName.endsWith('-2') ? wait({ gate, value }) : value);

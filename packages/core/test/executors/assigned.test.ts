@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { makeGate, threadPool } from './support.js';
+
+/** Too large for shared memory, so the owner assigns its task to an idle thread. */
+const large = new Uint8Array(300_000);
+
+/** The thread reads all that is mailed before `open` in one go. */
+async function poolWithBlockedThread(options = {}) {
+  const pool = threadPool({ corePoolSize: 1, ...options });
+  const { gate, reachedBy, open } = makeGate();
+  await pool.submit('recall', large);
+  await pool.submit('waitInTimer', { gate });
+  await reachedBy(1);
+  return { pool, open };
+}
+
+test('a thread that is told to retire before it begins an assigned task leaves by itself', async () => {
+  const { pool, open } = await poolWithBlockedThread({ interruptGraceMs: Infinity });
+  const future = pool.submit('recall', large);
+  pool.shutdownNow();
+  open();
+  await expect(future).rejects.toMatchObject({ name: 'CancellationError' });
+  await pool.close();
+  expect(pool.state).toBe('terminated');
+});
+
+test('an assigned task runs before a later broadcast, and the next task after it', async () => {
+  const { pool, open } = await poolWithBlockedThread();
+  const outcomes = [pool.submit('recall', large), pool.broadcast('remember', 1), pool.submit('recall')];
+  open();
+  expect(await Promise.all(outcomes)).toEqual([[], [1], [1]]);
+});
