@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers';
 import type { Closure } from '../api/task.js';
 import { Context } from '../context.js';
 import { invalidOption } from '../options.js';
-import type { Crew } from '../pool/crew.js';
+import type { Crew, Timer } from '../pool/crew.js';
 import { isInterruptEcho } from '../pool/outcomes.js';
 import type { Pool } from '../pool/pool.js';
 import { ENDED, type Task } from '../pool/task.js';
@@ -22,6 +22,10 @@ export class ClosureCrew implements Crew {
   private readonly unstamped: Place[] = [];
   /** Published, with no place free. That happens only when a hook calls back into the pool. */
   private readonly open: ClosureTask[] = [];
+
+  /** Keeps the process alive while there is work. It is set only by work that outlasts a turn of the event loop. */
+  private hold: Timer | undefined = undefined;
+  private awaitsTurn = false;
 
   constructor(pool: Pool) {
     this.pool = pool;
@@ -102,6 +106,7 @@ export class ClosureCrew implements Crew {
 
   forget(task: ClosureTask): void {
     task.place = undefined;
+    this.releaseIfLast();
   }
 
   collect(): boolean {
@@ -149,6 +154,10 @@ export class ClosureCrew implements Crew {
       place.stamped = true;
       worker.taskStartedAt = startedAt;
     }
+    if (!this.awaitsTurn) {
+      this.awaitsTurn = true;
+      setImmediate(this.afterTurn);
+    }
     this.announce(worker);
     if (extras !== undefined && startedAt! > extras.startBy) {
       queueMicrotask(() => this.finish(place, undefined, undefined));
@@ -173,16 +182,28 @@ export class ClosureCrew implements Crew {
   private stampLater(place: Place): void {
     if (!place.stamped) return;
     place.stamped = false;
-    if (this.unstamped.push(place) === 1) setImmediate(this.stampStarts);
+    this.unstamped.push(place);
   }
 
-  private readonly stampStarts = (): void => {
+  private readonly afterTurn = (): void => {
+    this.awaitsTurn = false;
+    this.stampStarts();
+    if (this.pool.workload.size > 0) this.hold ??= this.pool.setTimer(() => {}, Infinity);
+  };
+
+  private releaseIfLast(): void {
+    if (this.hold === undefined || this.pool.workload.size > 1) return;
+    this.hold.cancel();
+    this.hold = undefined;
+  }
+
+  private stampStarts(): void {
     const now = this.pool.clock.now();
     for (let place = this.unstamped.pop(); place !== undefined; place = this.unstamped.pop()) {
       if (!place.stamped) place.worker.taskStartedAt = now;
       place.stamped = true;
     }
-  };
+  }
 
   private readonly finish: Finish = (place, succeeded, value) => {
     const { pool } = this;
@@ -191,6 +212,7 @@ export class ClosureCrew implements Crew {
     place.task = undefined;
     if (worker.exitReason === undefined) this.idle.push(place);
     else this.exit(worker);
+    if (task.state !== ENDED) this.releaseIfLast();
     if (task.state === ENDED) {
       const failed = succeeded === false && !isInterruptEcho(value);
       if (failed) pool.reportError(value, { taskName: task.name, threadName: worker.info.name });

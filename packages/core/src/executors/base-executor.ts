@@ -71,7 +71,13 @@ export abstract class BaseExecutor implements Executor {
     // Not enumerable, so that printing an executor does not print the whole machine.
     Object.defineProperty(this, 'pool', { value: pool });
     addLivePool(this);
-    for (const plugin of plugins) this.use(plugin);
+    try {
+      for (const plugin of plugins) this.use(plugin);
+    } catch (error) {
+      // Frees the queue, and detaches the plugins that came before.
+      this.shutdown();
+      throw error;
+    }
   }
 
   get state(): RunState {

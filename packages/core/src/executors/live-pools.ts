@@ -1,15 +1,7 @@
 import type { Executor } from '../api/executor.js';
+import { processWide } from './process-wide.js';
 
-interface Registry {
-  lastNumber: number;
-  readonly pools: Set<WeakRef<Executor>>;
-}
-
-/** On the global object, so that the `import` and `require` copies of core share it. */
-const KEY = Symbol.for('threadwright.pools');
-const holder = globalThis as { [KEY]?: Registry };
-if (holder[KEY] === undefined) Object.defineProperty(holder, KEY, { value: { lastNumber: 0, pools: new Set() } });
-const registry = holder[KEY]!;
+const registry = processWide('pools', () => ({ lastNumber: 0, pools: new Set<WeakRef<Executor>>() }));
 const collected = new FinalizationRegistry<WeakRef<Executor>>((reference) => registry.pools.delete(reference));
 
 export function nextPoolName(): string {

@@ -2,6 +2,7 @@ import type { Executor, GracefulShutdownOptions } from '../api/executor.js';
 import { systemClock } from '../clock.js';
 import { checkDuration, checkKeys, checkMethods, invalidOption } from '../options.js';
 import { checkGracefulOptions } from './base-executor.js';
+import { processWide } from './process-wide.js';
 
 export interface SignalShutdownOptions extends Omit<GracefulShutdownOptions, 'signal'> {
   /**
@@ -14,8 +15,7 @@ export interface SignalShutdownOptions extends Omit<GracefulShutdownOptions, 'si
 const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
 
 /** With several calls in one process, the last to finish ends it. */
-const ownListeners = new WeakSet<object>();
-let stoppingCalls = 0;
+const calls = processWide('signalCalls', () => ({ listeners: new WeakSet<object>(), stopping: 0 }));
 
 function countByName(tasks: readonly { readonly name: string }[]): string {
   const counts = new Map<string, number>();
@@ -80,15 +80,15 @@ export function shutdownOnSignals(
       return;
     }
     stopping = true;
-    stoppingCalls++;
-    const listensAlone = process.listeners(signal).every((listener) => ownListeners.has(listener));
+    calls.stopping++;
+    const listensAlone = process.listeners(signal).every((listener) => calls.listeners.has(listener));
     await Promise.all(executors.map((pool) => stop(pool, timeoutMs, forceTimeoutMs)));
-    if (--stoppingCalls === 0 && listensAlone) systemClock.setTimer(() => die(signal), exitDelayMs, false);
+    if (--calls.stopping === 0 && listensAlone) systemClock.setTimer(() => die(signal), exitDelayMs, false);
   }
 
   // First in line, so that it still sees an application's `once` listener.
   for (const signal of SIGNALS) process.prependListener(signal, onSignal);
-  ownListeners.add(onSignal);
+  calls.listeners.add(onSignal);
   return () => {
     for (const signal of SIGNALS) process.off(signal, onSignal);
   };

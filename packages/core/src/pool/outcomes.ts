@@ -88,7 +88,7 @@ export class Outcomes {
       this.failedCount++;
     }
     this.close(task);
-    this.tell(task, error, chosen, undefined);
+    if (task.extras?.interruption === undefined) this.tell(task, error, chosen, undefined);
     if (this.pool.hooks.watchRuns)
       this.pool.hooks.ended(task, status, error, undefined, undefined, this.pool.clock.now());
   }

@@ -84,9 +84,11 @@ export class Pool {
   taskExpired(task: Task): void {
     this.workload.remove(task);
     this.roster.trim();
-    const interruption = task.extras!.interruption;
-    if (interruption === undefined) this.outcomes.drop(task, 'failed', this.deadlines.queueTimeoutError(task), false);
-    else this.outcomes.drop(task, interruption.status, interruption.error, true);
+    const { status, error } = task.extras!.interruption ?? {
+      status: 'failed',
+      error: this.deadlines.queueTimeoutError(task),
+    };
+    this.outcomes.drop(task, status, error, false);
     this.rebalance();
   }
 

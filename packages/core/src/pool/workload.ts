@@ -38,6 +38,7 @@ export class Workload {
 
   get queuedBytes(): number {
     let bytes = this.bytes;
+    if (bytes === 0) return 0;
     let task = this.published.first;
     for (let active = this.pool.roster.size; active > 0 && task !== undefined; active--, task = task.next) {
       bytes -= task.inputBytes;

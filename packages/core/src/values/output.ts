@@ -153,7 +153,8 @@ export class Output {
   private longString(text: string): void {
     const { length } = text;
     const isWide = BEYOND_LATIN1.test(text);
-    if (this.isBetterAttached(length)) {
+    // A message copies a string twice, so the target is better wherever it has room.
+    if (this.isBetterAttached(length) && this.position + (isWide ? 2 : 1) * length + 16 > this.limit) {
       // V8 keeps the last text that matched alive, as `RegExp.input`.
       if (isWide) BEYOND_LATIN1.test('\u0100');
       this.countCopy(isWide ? 2 * length : length);
