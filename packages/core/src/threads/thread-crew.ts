@@ -1,6 +1,5 @@
 import type { Plugin } from '../api/executor.js';
 import type { ThreadExit, ThreadFactory } from '../api/thread-factory.js';
-import { hrtimeAtClockZero } from '../channel/clock-origin.js';
 import { Inputs } from '../channel/inputs.js';
 import { ANNOUNCE, BY_MESSAGE, PAGE_BYTES, PAGE_COUNT, WINDOW_BYTES } from '../channel/layout.js';
 import { Window } from '../channel/window.js';
@@ -12,6 +11,7 @@ import type { Worker } from '../pool/worker.js';
 import { findTask } from '../task-lookup.js';
 import { takeOwnership } from '../values/index.js';
 import { Chores } from './chores.js';
+import { hrtimeAtClockZero } from './clock-origin.js';
 import { Collector } from './collector.js';
 import type { Connection } from './connection.js';
 import { Dispatcher } from './dispatcher.js';

@@ -1,6 +1,4 @@
-import { performance } from 'node:perf_hooks';
-import { setImmediate } from 'node:timers';
-import { hrtimeAtClockZero } from '../channel/clock-origin.js';
+import { setImmediate, setTimeout } from 'node:timers';
 import type { Link } from './link.js';
 
 /** A thread that never runs out of tasks still lets its timers and sockets have a turn this often. */
@@ -8,8 +6,11 @@ const TURN_MS = 2;
 
 /** Gives a thread's `now`, on the owner's clock. */
 export function ownerClock(ownerOrigin: number): () => number {
-  const shift = hrtimeAtClockZero() - ownerOrigin;
-  return () => performance.now() + shift;
+  const { hrtime } = process;
+  return () => {
+    const time = hrtime();
+    return time[0] * 1e3 + time[1] / 1e6 - ownerOrigin;
+  };
 }
 
 /** All the ways in which a thread waits. None blocks its event loop. */
@@ -37,6 +38,11 @@ export class Pacer {
         resolve();
       });
     });
+  }
+
+  /** For a thread whose ring is full. Nothing tells it when the owner has read on. */
+  waitForRoom(): Promise<void> {
+    return new Promise((resolve) => setTimeout(resolve, 1));
   }
 
   /** Ends when there may be a task, or mail. */

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Context, isThenable } from '../context.js';
 import type { Link } from './link.js';
 import type { Pacer } from './pacer.js';
@@ -54,7 +53,7 @@ export class Stream {
     if (pacer.isTurnOver(pacer.now())) await pacer.nextTurn();
     while (!context.isInterrupted()) {
       if (this.credit > 0 && link.hasRoom()) return true;
-      await (this.credit > 0 ? sleep(1) : pacer.waitForMail());
+      await (this.credit > 0 ? pacer.waitForRoom() : pacer.waitForMail());
     }
     return false;
   }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { OwnerConnection } from '../api/thread-factory.js';
 import { BY_MESSAGE, NAME_SHIFT } from '../channel/layout.js';
 import type { Chore, OwnerMail, StartMail } from '../channel/mail.js';
@@ -136,7 +135,7 @@ export class Thread {
       // Node finds an unhandled rejection only between turns. An earlier task's must not fail this one.
       const mayWait = task.isAsync !== false || (assigned === undefined && (link.ticket.header & BY_MESSAGE) !== 0);
       if (mayWait && pacer.ranInThisTurn) return pacer.nextTurn();
-      if (!link.hasRoom()) return sleep(1);
+      if (!link.hasRoom()) return pacer.waitForRoom();
       if (assigned !== undefined) this.assigned = undefined;
       else if (!link.claim(now)) continue;
       pacer.ranInThisTurn = true;

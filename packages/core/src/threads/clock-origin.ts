@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 
 /**
  * What `process.hrtime` read, in milliseconds, when this thread's `performance.now()` was 0. Every thread and process
- * on a machine shares `hrtime`, so two such origins give the exact shift between two clocks.
+ * on a machine shares `hrtime`, so with this any of them can read the owner's clock.
  */
 export function hrtimeAtClockZero(): number {
   let origin = Infinity;
