@@ -5,6 +5,14 @@ import type { Timer } from '../pool/crew.js';
 import type { Pool } from '../pool/pool.js';
 import { cancelAll, Item, type TaskMaker, taskOptionsOf } from './batch.js';
 
+let notNeededError: Error | undefined;
+
+/** Made once, since only plugins see it and a stack trace would cost more than the call. */
+function notNeeded(): Error {
+  notNeededError ??= Object.assign(new CancellationError('invokeAny no longer needs the task'), { stack: '' });
+  return notNeededError;
+}
+
 /** The tasks of one `invokeAll` or `invokeAny`. Everything that can throw happens before the first is submitted. */
 class Invocation<Input> {
   readonly items: Item<Input>[];
@@ -83,8 +91,7 @@ export function invokeAny<Input>(
     const decide = (delivered: Item<Input> | undefined, force: boolean): void => {
       decided = true;
       for (const item of call.items) if (item !== delivered) item.reportIfFailed();
-      if (call.unsettled > 0)
-        cancelAll(pool, call.items, new CancellationError('invokeAny no longer needs the task'), force);
+      if (call.unsettled > 0) cancelAll(pool, call.items, notNeeded(), force);
     };
     const call = new Invocation(pool, makeTask, inputs, options, (item) => {
       if (decided) item.reportIfFailed();

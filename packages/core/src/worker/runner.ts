@@ -31,6 +31,12 @@ export interface RunnerParts {
   readonly beforeOutcome: (() => void) | undefined;
 }
 
+type Interrupt = Extract<OwnerMail, { type: 'interrupt' }>;
+
+function reasonOf({ timedOut, message }: Interrupt): Error {
+  return timedOut ? new TimeoutError(message) : new CancellationError(message);
+}
+
 /** Runs one claimed task at a time, and reports its outcome exactly once. */
 export class Runner implements ContextHost {
   /** Set from the moment that a task may have had an effect until its outcome is reported. */
@@ -43,7 +49,7 @@ export class Runner implements ContextHost {
   private taskName = '';
   private startedAt = 0;
   /** An interrupt that found no task running. Its task has either ended, or been claimed and not yet begun. */
-  private earlyInterrupt: { readonly position: number; readonly reason: Error } | undefined = undefined;
+  private earlyInterrupt: Interrupt | undefined = undefined;
   /** The answer to `WANTS_INPUT`, until the task begins. */
   mailedInput: Parcel | undefined = undefined;
   private stream: Stream | undefined = undefined;
@@ -66,11 +72,8 @@ export class Runner implements ContextHost {
     if (mail.type === 'input') this.mailedInput = mail.input;
     else if (mail.position !== this.link.ticket.position) return;
     else if (mail.type === 'credit') this.stream?.addCredit(mail.count);
-    else {
-      const reason = mail.timedOut ? new TimeoutError(mail.message) : new CancellationError(mail.message);
-      if (this.context !== undefined) this.context.interrupt(reason);
-      else this.earlyInterrupt = { position: mail.position, reason };
-    }
+    else if (this.context === undefined) this.earlyInterrupt = mail;
+    else this.context.interrupt(reasonOf(mail));
   }
 
   /** Returns a promise, which never rejects, if the task outlasts the call. */
@@ -138,9 +141,9 @@ export class Runner implements ContextHost {
   }
 
   private throwEarlyInterrupt(): void {
-    const { position, reason } = this.earlyInterrupt!;
+    const interrupt = this.earlyInterrupt!;
     this.earlyInterrupt = undefined;
-    if (position === this.link.ticket.position) throw reason;
+    if (interrupt.position === this.link.ticket.position) throw reasonOf(interrupt);
   }
 
   private runWrapped(task: NamedTask, input: unknown, context: Context, streamAhead: number | undefined): unknown {
