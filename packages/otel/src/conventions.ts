@@ -12,9 +12,11 @@ export const TASK_STATUS = 'threadwright.executor.task.status';
 export const TASK_WAIT = 'threadwright.executor.task.wait.duration';
 export const ERROR_TYPE = 'error.type';
 
+export const UNNAMED = 'pool-*';
+
 /** Unnamed pools are numbered without end, so in metrics they share one name. */
 export function seriesName(pool: Executor): string {
-  return pool.name.replace(/^pool-\d+$/, 'pool-*');
+  return pool.name.replace(/^pool-\d+$/, UNNAMED);
 }
 
 /** By shape, since the class may be from another copy of core, or minified. */

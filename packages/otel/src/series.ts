@@ -8,6 +8,7 @@ import {
   TASK_NAME,
   THREAD_EXIT_REASON,
   THREAD_STATE,
+  UNNAMED,
 } from './conventions.js';
 import type { Instruments } from './instruments.js';
 import type { OtelPluginOptions } from './options.js';
@@ -28,8 +29,8 @@ export class Series {
 
   constructor(instruments: Instruments, name: string, type: string) {
     this.instruments = instruments;
-    this.nameOnly = { [EXECUTOR_NAME]: name };
-    this.attributes = { ...this.nameOnly, [EXECUTOR_TYPE]: type };
+    this.nameOnly = name === UNNAMED ? NO_ATTRIBUTES : { [EXECUTOR_NAME]: name };
+    this.attributes = { [EXECUTOR_NAME]: name, [EXECUTOR_TYPE]: type };
   }
 
   taskEnded(task: TaskInfo, end: TaskEnd, splitBy: OtelPluginOptions['histogramsBy']): void {

@@ -176,6 +176,12 @@ test.each([
   expect((await collect())['task.duration'].dataPoints.map((point) => point.attributes)).toEqual([attributes]);
 });
 
+test('the histograms of a pool with no name carry none', async () => {
+  const { plugins, collect } = meters();
+  await openPool({ plugins, name: undefined }).submit('echo');
+  expect((await collect())['task.duration'].dataPoints.map((point) => point.attributes)).toEqual([{}]);
+});
+
 test('a forgotten pool can be collected, and its counts are kept', async () => {
   setFlagsFromString('--expose-gc');
   const { plugins, values } = meters();

@@ -12,11 +12,11 @@ interface Installed {
 
 const bare = { ...contender(threadwright(), submitting(tiny)), settings: 'no plugin' };
 
-function pluginRow(id: string, title: string, install: () => Promise<Installed>): Row {
+function pluginRow(id: string, title: string, install: () => Promise<Installed>, name?: string): Row {
   let installed: Installed;
   const setup = threadwright(async () => {
     installed = await install();
-    return { plugins: [installed.plugin] };
+    return { name, plugins: [installed.plugin] };
   });
   const own = contender(setup, async (pool, trial) => {
     const figures = await submitting(tiny)(pool, trial);
@@ -83,6 +83,7 @@ export const plugins: Group = {
   rows: [
     pluginRow('plugin-hooks', 'beforeExecute and afterExecute', countingHooks),
     pluginRow('otel-metrics', 'OpenTelemetry metrics, on the real SDK', otelMetrics),
+    pluginRow('otel-metrics-named', 'the same for a named pool, whose histograms carry the name', otelMetrics, 'named'),
     pluginRow('otel-span', 'an unsampled span, on the real SDK', otelUnsampledSpans),
   ],
 };

@@ -90,6 +90,7 @@ const idle = afterWork(async (_pool, { durationMs }) => {
 export const resources: Group = {
   id: 'resources',
   title: 'Start-up, memory, latency and CPU',
+  everyPeer: true,
   rows: [
     cold('first-result', 'from import to the first result', { key: 'ms', unit: 'ms', better: 'lower' }, firstResultMs),
     cold(
