@@ -1,4 +1,5 @@
-import type { PoolStats, RejectionReason } from './api/executor.js';
+import type { PoolStats } from './api/executor.js';
+import type { RejectionReason } from './api/policy.js';
 import type { ThreadExit } from './api/thread-factory.js';
 
 /** `instanceof` goes by code, so it holds across threads and between the `import` and `require` copies of core. */

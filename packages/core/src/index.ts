@@ -5,25 +5,24 @@ export type {
   Executor,
   ExecutorOptions,
   GracefulShutdownOptions,
-  Handover,
-  Plugin,
   PoolStats,
   Reconfiguration,
-  Rejection,
-  RejectionPolicy,
-  RejectionReason,
-  Rescue,
   RunState,
   ShutdownReport,
+  ThreadInfo,
+  ThreadStatus,
+} from './api/executor.js';
+export type {
+  Plugin,
+  Rescue,
   TaskEnd,
   TaskStart,
   ThreadEnd,
   ThreadExitReason,
   ThreadHooks,
-  ThreadInfo,
   ThreadModule,
-  ThreadStatus,
-} from './api/executor.js';
+} from './api/plugin.js';
+export type { Handover, Rejection, RejectionPolicy, RejectionReason } from './api/policy.js';
 export type {
   Closure,
   Future,

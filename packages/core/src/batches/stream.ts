@@ -6,16 +6,30 @@ import { checkCount, checkKeys } from '../options.js';
 import { ENDED, PUBLISHED } from '../pool/task.js';
 import { TASK_OPTIONS } from '../pool/task-options.js';
 import type { ThreadCrew } from '../threads/thread-crew.js';
-import type { ThreadTask } from '../threads/thread-task.js';
+import { ThreadTask } from '../threads/thread-task.js';
+import { pack, unpack } from '../values/index.js';
 import { Item } from './batch.js';
 import { DEFAULT_AHEAD } from './map.js';
 import { DONE, Results } from './results.js';
+
+/** The task starts later, so its input is copied now. One that is to be moved, or cannot be copied, is left to `submit`. */
+function keep(input: unknown, transfer: TaskOptions['transfer']): () => unknown {
+  try {
+    const parcel = transfer === undefined ? pack(input) : undefined;
+    if (parcel !== undefined) return () => unpack(parcel);
+  } catch {
+    // The submission meets the same error, and fails the stream with it.
+  }
+  return () => input;
+}
 
 /** `stream`: the task starts at the first `next()`, and yields against credit that the consumer gives back. */
 export class StreamResults<Value> extends Results<Value> {
   readonly ahead: number;
   private readonly crew: ThreadCrew;
-  private readonly makeTask: () => ThreadTask;
+  private readonly name: string;
+  /** Gives a copy of the input as it was at the call. */
+  private readonly readInput: () => unknown;
   private readonly options: TaskOptions;
   private readonly scope = new AsyncResource('ThreadwrightStream');
   private item: Item<undefined> | undefined = undefined;
@@ -25,13 +39,14 @@ export class StreamResults<Value> extends Results<Value> {
   private uncredited = 0;
   private errorDelivered = false;
 
-  constructor(crew: ThreadCrew, makeTask: () => ThreadTask, options: StreamOptions = {}) {
+  constructor(crew: ThreadCrew, name: string, input: unknown, options: StreamOptions = {}) {
     super();
     checkKeys(options, [...TASK_OPTIONS, 'ahead']);
     const { ahead = DEFAULT_AHEAD, ...taskOptions } = options;
     this.ahead = checkCount('ahead', ahead, 1);
     this.crew = crew;
-    this.makeTask = makeTask;
+    this.name = name;
+    this.readInput = keep(input, options.transfer);
     this.options = taskOptions;
   }
 
@@ -80,7 +95,9 @@ export class StreamResults<Value> extends Results<Value> {
   }
 
   private start(): Item<undefined> {
-    const item = new Item(undefined, this.makeTask(), () => (this.closed ? item.reportIfFailed() : this.serve()));
+    const item = new Item(undefined, new ThreadTask(this.crew.pool, this.name, this.readInput()), () =>
+      this.closed ? item.reportIfFailed() : this.serve(),
+    );
     this.item = item;
     item.task.needExtras().stream = this;
     this.crew.pool.admission.submitWhenReady(item.task, this.options);

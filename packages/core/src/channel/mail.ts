@@ -65,6 +65,11 @@ export type OwnerMail =
   | { readonly type: 'ping' }
   | { readonly type: 'retire' };
 
+/** Marks a death as a failure to load a module or run a set-up, with what the user can do about it. */
+export interface SetUpFailure {
+  readonly advice: string | undefined;
+}
+
 export type ThreadMail =
   | { readonly type: 'ready' }
   | { readonly type: 'choreDone'; readonly id: number; readonly succeeded: boolean; readonly value: Parcel }
@@ -98,5 +103,5 @@ export type ThreadMail =
       readonly type: 'dying';
       readonly running: boolean;
       readonly error: Parcel | undefined;
-      readonly advice: string | undefined;
+      readonly setUp: SetUpFailure | undefined;
     };

@@ -4,13 +4,13 @@ import type {
   Executor,
   ExecutorOptions,
   GracefulShutdownOptions,
-  Plugin,
   PoolStats,
   Reconfiguration,
   RunState,
   ShutdownReport,
   ThreadStatus,
 } from '../api/executor.js';
+import type { Plugin } from '../api/plugin.js';
 import type { UnstartedTask } from '../api/task.js';
 import { systemClock } from '../clock.js';
 import { checkDuration, checkKeys, checkSignal, invalidOption } from '../options.js';

@@ -136,7 +136,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks> extends BaseExecutor {
     ...args: TaskArguments<Tasks[Name], StreamOptions>
   ): AsyncIterableIterator<TaskYield<Tasks[Name]>>;
   stream(name: string, input?: unknown, options?: StreamOptions): AsyncIterableIterator<unknown> {
-    return new StreamResults(this.pool.crew as ThreadCrew, () => new ThreadTask(this.pool, name, input), options);
+    return new StreamResults(this.pool.crew as ThreadCrew, name, input, options);
   }
 
   /** Runs the task once on every thread, present and future. Resolves to the results of the present ones. */

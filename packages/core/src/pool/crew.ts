@@ -1,4 +1,4 @@
-import type { Plugin } from '../api/executor.js';
+import type { Plugin } from '../api/plugin.js';
 import type { Task } from './task.js';
 import type { Worker } from './worker.js';
 

@@ -3,6 +3,9 @@ import { ThreadCrashError, ThreadStartError } from '../errors.js';
 import type { Task } from './task.js';
 import type { Worker } from './worker.js';
 
+/** `setUp` is there if the thread said that loading or a set-up had failed. */
+type Exit = ThreadExit & { readonly setUp?: { readonly advice: string | undefined } | undefined };
+
 function describeExit(exit: ThreadExit): string {
   if ('error' in exit) {
     const { error } = exit;
@@ -13,13 +16,16 @@ function describeExit(exit: ThreadExit): string {
   return exit.signal === undefined ? `it exited with code ${exit.code}` : `it was ended by ${exit.signal}`;
 }
 
-export function crashError(worker: Worker, task: Task | undefined, exit: ThreadExit): Error {
+export function crashError(worker: Worker, task: Task | undefined, exit: Exit): Error {
+  // A plugin that is attached late is set up in threads that are already running.
+  if (exit.setUp !== undefined) return startError(worker, exit);
   const { name } = worker.info;
   const when = task === undefined ? 'between tasks' : `while running task "${task.name}"`;
   return new ThreadCrashError(`Thread ${name} died ${when}: ${describeExit(exit)}`, name, exit);
 }
 
-export function startError(worker: Worker, exit: ThreadExit & { readonly advice?: string | undefined }): Error {
-  const message = `Thread ${worker.info.name} could not start: ${describeExit(exit)}${exit.advice ? `\n${exit.advice}` : ''}`;
+export function startError(worker: Worker, exit: Exit): Error {
+  const advice = exit.setUp?.advice;
+  const message = `Thread ${worker.info.name} could not start: ${describeExit(exit)}${advice ? `\n${advice}` : ''}`;
   return new ThreadStartError(message, 'error' in exit ? { cause: exit.error } : undefined);
 }

@@ -1,4 +1,5 @@
-import type { Handover, Plugin, RejectionReason, ThreadEnd } from '../api/executor.js';
+import type { Plugin, ThreadEnd } from '../api/plugin.js';
+import type { Handover, RejectionReason } from '../api/policy.js';
 import { isThenable } from '../context.js';
 import { invalidOption } from '../options.js';
 import type { Pool } from './pool.js';

@@ -1,4 +1,5 @@
-import type { Handover, RunState } from '../api/executor.js';
+import type { RunState } from '../api/executor.js';
+import type { Handover } from '../api/policy.js';
 import type { TaskInfo, UnstartedTask } from '../api/task.js';
 import { CancellationError } from '../errors.js';
 import type { Pool } from './pool.js';

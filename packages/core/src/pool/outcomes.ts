@@ -1,4 +1,4 @@
-import type { Handover } from '../api/executor.js';
+import type { Handover } from '../api/policy.js';
 import { CancellationError, TimeoutError } from '../errors.js';
 import type { Pool } from './pool.js';
 import {

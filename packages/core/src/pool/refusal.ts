@@ -1,4 +1,5 @@
-import type { Executor, Handover, Rejection, RejectionReason } from '../api/executor.js';
+import type { Executor } from '../api/executor.js';
+import type { Handover, Rejection, RejectionReason } from '../api/policy.js';
 import { RejectedExecutionError } from '../errors.js';
 import { runOnCaller } from './caller-run.js';
 import { RUNNING } from './lifecycle.js';

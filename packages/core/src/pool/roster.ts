@@ -1,4 +1,5 @@
-import type { ThreadExitReason, ThreadStatus } from '../api/executor.js';
+import type { ThreadStatus } from '../api/executor.js';
+import type { ThreadExitReason } from '../api/plugin.js';
 import type { ThreadExit } from '../api/thread-factory.js';
 import { ThreadCrashError } from '../errors.js';
 import { crashError, startError } from './exit-errors.js';

@@ -1,5 +1,6 @@
 import { ArrayQueue, type WorkQueue } from '@threadwright/queues';
-import type { ExecutorOptions, Reconfiguration, RejectionPolicy } from '../api/executor.js';
+import type { ExecutorOptions, Reconfiguration } from '../api/executor.js';
+import type { RejectionPolicy } from '../api/policy.js';
 import type { TaskInfo } from '../api/task.js';
 import {
   checkBoolean,

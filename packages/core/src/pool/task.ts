@@ -1,4 +1,4 @@
-import type { TaskEnd } from '../api/executor.js';
+import type { TaskEnd } from '../api/plugin.js';
 import type { TaskInfo, TaskOptions } from '../api/task.js';
 import type { Context } from '../context.js';
 import type { Timer } from './crew.js';

@@ -1,4 +1,5 @@
-import type { ThreadExitReason, ThreadInfo } from '../api/executor.js';
+import type { ThreadInfo } from '../api/executor.js';
+import type { ThreadExitReason } from '../api/plugin.js';
 import type { TaskInfo } from '../api/task.js';
 import type { Thread } from '../api/thread-factory.js';
 import type { Timer } from './crew.js';

@@ -1,4 +1,4 @@
-import type { ThreadModule } from '../api/executor.js';
+import type { ThreadModule } from '../api/plugin.js';
 import type { Chore } from '../channel/mail.js';
 import { CancellationError } from '../errors.js';
 import type { Timer } from '../pool/crew.js';

@@ -182,7 +182,7 @@ export class Member implements ConnectionListener {
   exited(exit: ThreadExit): void {
     this.pongTimer?.cancel();
     const { dying } = this;
-    const cause = dying?.error === undefined ? exit : { ...exit, error: unpack(dying.error), advice: dying.advice };
+    const cause = dying?.error === undefined ? exit : { ...exit, error: unpack(dying.error), setUp: dying.setUp };
     this.crew.exited(this, cause, (task) => dying?.running === false && task !== this.spentTask);
   }
 

@@ -1,4 +1,4 @@
-import type { Plugin } from '../api/executor.js';
+import type { Plugin } from '../api/plugin.js';
 import type { ThreadExit, ThreadFactory } from '../api/thread-factory.js';
 import { Inputs } from '../channel/inputs.js';
 import { ANNOUNCE, BY_MESSAGE, PAGE_BYTES, PAGE_COUNT, WINDOW_BYTES } from '../channel/layout.js';

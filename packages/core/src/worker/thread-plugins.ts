@@ -1,4 +1,4 @@
-import type { ThreadHooks } from '../api/executor.js';
+import type { ThreadHooks } from '../api/plugin.js';
 import type { TaskContext } from '../api/task.js';
 import { isThenable } from '../context.js';
 import { loadModule } from './load.js';

@@ -1,6 +1,6 @@
 import type { OwnerConnection } from '../api/thread-factory.js';
 import { BY_MESSAGE, NAME_SHIFT } from '../channel/layout.js';
-import type { Chore, OwnerMail, StartMail } from '../channel/mail.js';
+import type { Chore, OwnerMail, SetUpFailure, StartMail } from '../channel/mail.js';
 import { Context } from '../context.js';
 import { locateUncopyable } from '../uncopyable.js';
 import { type Parcel, pack, packThrown, unpack } from '../values/index.js';
@@ -89,7 +89,7 @@ export class Thread {
       this.connection.exit(0);
     } catch (error) {
       await this.plugins.uninstallAll();
-      this.die(error, adviceFor(error));
+      this.die(error, { advice: adviceFor(error) });
     }
   }
 
@@ -175,15 +175,15 @@ export class Thread {
     this.link.send({ type: 'wornOut' });
   }
 
-  private die(error: unknown, advice?: string): void {
+  private die(error: unknown, setUp?: SetUpFailure): void {
     if (this.runner.dying) return;
-    sendThrown(error, (sendable) => this.announceDeath(packThrown(sendable), advice));
+    sendThrown(error, (sendable) => this.announceDeath(packThrown(sendable), setUp));
     this.connection.exit(1);
   }
 
-  private announceDeath(error: Parcel | undefined, advice?: string): void {
+  private announceDeath(error: Parcel | undefined, setUp?: SetUpFailure): void {
     if (this.runner.dying) return;
-    this.link.send({ type: 'dying', running: this.runner.context !== undefined, error, advice });
+    this.link.send({ type: 'dying', running: this.runner.context !== undefined, error, setUp });
     this.runner.dying = true;
     if (this.start.shared !== undefined && this.runner.context === undefined) this.giveBackInput();
   }

@@ -1,6 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { ArrayQueue } from '@threadwright/queues';
 import { expect, test } from 'vitest';
 import { until } from '../support/latch.mjs';
@@ -98,4 +100,15 @@ test('a closure that ignores its interrupt loses its place, is reported, and del
   finish(new Error('late'));
   await pool.close();
   expect(pool.uncaught[1].message).toBe('late');
+});
+
+test('accepted closures keep the process alive, and an idle pool does not', async () => {
+  const script = `
+    import { setTimeout as sleep } from 'node:timers/promises';
+    import { AsyncPoolExecutor } from '@threadwright/core';
+    const pool = new AsyncPoolExecutor({ corePoolSize: 1 });
+    pool.execute(() => sleep(20, undefined, { ref: false }));
+    pool.execute(() => console.log('ran'));`;
+  const flags = ['--input-type=module', '-e', script];
+  expect((await promisify(execFile)(process.execPath, flags, { cwd: import.meta.dirname })).stdout).toBe('ran\n');
 });

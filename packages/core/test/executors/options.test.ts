@@ -99,3 +99,17 @@ test('livePools lists a pool until it terminates, and the pool knows where it wa
   await pool.close();
   expect(livePools()).not.toContain(pool);
 });
+
+test('a constructor that fails leaves its queue free', () => {
+  const queue = new ArrayQueue(1);
+  expect(() => threadPool({ queue, plugins: [{ thread: { module: './relative.js' } }] })).toThrow(/thread.module/);
+  expect(threadPool({ queue }).state).toBe('running');
+});
+
+test('a set-up that fails in a running thread is a ThreadStartError', async () => {
+  const pool = threadPool({ corePoolSize: 1 });
+  await pool.submit('echo', 1);
+  pool.use({ thread: { module: 'data:text/javascript,export function setUp() { throw new Error("no licence") }' } });
+  await expect(pool.submit('echo', 2)).rejects.toMatchObject({ name: 'ThreadStartError' });
+  expect(pool.uncaught[0]).toMatchObject({ name: 'ThreadStartError', cause: { message: 'no licence' } });
+});

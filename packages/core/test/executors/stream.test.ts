@@ -63,6 +63,16 @@ test('a signal or a timeout ends a stream that is paused', async () => {
   });
 });
 
+test('the input is copied at the call, although the task starts with the loop', async () => {
+  const pool = threadPool();
+  const input = { limit: 3 };
+  const values = pool.stream('count', input);
+  input.limit = 9;
+  expect(pool.stats().taskCount).toBe(0);
+  expect(await collect(values)).toEqual(range(3));
+  await expect(collect(pool.stream('count', { callback() {} }))).rejects.toThrow(/input of task "count".*\.callback/);
+});
+
 test('what cannot be streamed says why', async () => {
   const pool = threadPool();
   await expect(collect(pool.stream('echo', 5))).rejects.toThrow(/needs a generator.*"echo"/);
