@@ -65,7 +65,7 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
     if (typeof name !== 'string' || name === '')
       throw new TypeError(`Backlog.add needs a task's name, but got ${inspect(name)}`);
     checkAddOptions(options);
-    const task = this.#prepare(name, { ...options, input }, 0);
+    const task = this.#prepare(name, { input, priority: options.priority, timeoutMs: options.timeoutMs }, 0);
     await this.#intake.add(task);
     return task.id;
   }

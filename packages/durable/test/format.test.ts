@@ -11,9 +11,31 @@ import { richValue } from './support/rich-value.mjs';
 
 const roundTrip = (input) => decodeRecord('id', encodeRecord('task', { input })).input;
 
-test('a record written in format 1 is still readable', () => {
-  const record = Buffer.from(readFileSync(new URL('./fixtures/record-1.base64', import.meta.url), 'utf8'), 'base64');
-  deepStrictEqual(decodeRecord('id', record), { input: richValue(), priority: 3, timeoutMs: 250 });
+test.each([
+  ['record-1', { input: richValue(), priority: 3, timeoutMs: 250 }],
+  ['record-1-json', { input: { number: 7, lines: ['é', null, true, 2.5] }, priority: 3, timeoutMs: undefined }],
+])('the sample %s is still readable', (name, payload) => {
+  const record = Buffer.from(readFileSync(new URL(`./fixtures/${name}.base64`, import.meta.url), 'utf8'), 'base64');
+  deepStrictEqual(decodeRecord('id', record), payload);
+});
+
+test.each([
+  ['undefined', undefined],
+  ['-0', -0],
+  ['NaN', Number.NaN],
+  ['a lone surrogate', '\ud800'],
+  ['a hole', new Array(1)],
+  ['an array with a field', Object.assign([1], { field: 2 })],
+  ['a hole and a field', Object.assign(new Array(1), { field: 2 })],
+  ['a field named __proto__', JSON.parse('{"__proto__":{"a":1}}')],
+  ['a field named toJSON', { toJSON: 1 }],
+])('%s, which JSON can spoil, comes back from a small input', (_, part) => {
+  deepStrictEqual(roundTrip(part), part);
+  deepStrictEqual(roundTrip({ part }), { part });
+});
+
+test('an infinite timeout comes back', () => {
+  expect(decodeRecord('id', encodeRecord('task', { input: 1, timeoutMs: Infinity })).timeoutMs).toBe(Infinity);
 });
 
 test('what comes back equals structuredClone of what went in', () => {

@@ -2,17 +2,20 @@ import { Deserializer, Serializer } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import { BacklogStoreError, messageOf, UnstorableInputError } from '../errors.js';
 import type { Failure } from '../store.js';
+import { fitsJson, isExactInJson } from './fits-json.js';
 import { flatten, type Graph } from './flatten.js';
 import { unflatten } from './unflatten.js';
 
 /*
- * A record is a CRC-32 of the rest (4 bytes, little-endian), the format's version (1 byte), and then, in V8's
- * serialization format, which Node keeps readable, an array of the value's graph, the priority and the timeout.
+ * A record is a CRC-32 of the rest (4 bytes, little-endian), the format's version (1 byte), and then an array of the
+ * value's graph, the priority and the timeout. A small array that JSON holds exactly is in JSON, which is several times
+ * quicker, and so begins with "[". Any other is in V8's serialization format, which Node keeps readable.
  * Records outlive releases: a change needs a new version, and a new sample in test/fixtures beside the old ones.
  */
 const FORMAT_VERSION = 1;
 const VERSION_OFFSET = 4;
-const HEADER = Uint8Array.of(0, 0, 0, 0, FORMAT_VERSION);
+const HEADER = String.fromCharCode(0, 0, 0, 0, FORMAT_VERSION);
+const JSON_START = '['.charCodeAt(0);
 
 /** In base64 this still fits in a JavaScript string, and in a Redis one. */
 const MAX_RECORD_BYTES = 256 * 2 ** 20;
@@ -23,13 +26,31 @@ export interface Payload {
   readonly timeoutMs?: number | undefined;
 }
 
+type Body = [graph: Graph, priority: number | null | undefined, timeoutMs: number | null | undefined];
+
+/** The result begins with the header. */
+function writeBody(body: Body): Buffer {
+  const [graph, priority = null, timeoutMs = null] = body;
+  if (isExactInJson(priority) && isExactInJson(timeoutMs) && fitsJson(graph)) {
+    return Buffer.from(HEADER + JSON.stringify(body));
+  }
+  const serializer = new Serializer();
+  serializer.writeRawBytes(Buffer.from(HEADER));
+  serializer.writeHeader();
+  serializer.writeValue(body);
+  return serializer.releaseBuffer();
+}
+
+function readBody(record: Buffer): Body {
+  if (record[HEADER.length] === JSON_START) return JSON.parse(record.toString('utf8', HEADER.length));
+  const deserializer = new Deserializer(record.subarray(HEADER.length));
+  deserializer.readHeader();
+  return deserializer.readValue();
+}
+
 export function encodeRecord(taskName: string, { input, priority, timeoutMs }: Payload): Buffer {
   try {
-    const serializer = new Serializer();
-    serializer.writeRawBytes(HEADER);
-    serializer.writeHeader();
-    serializer.writeValue([flatten(input, 'input'), priority, timeoutMs]);
-    const record = serializer.releaseBuffer();
+    const record = writeBody([flatten(input, 'input'), priority, timeoutMs]);
     if (record.length > MAX_RECORD_BYTES)
       throw new RangeError(`it takes ${record.length} bytes, and the limit is 256 MiB`);
     record.writeUInt32LE(crc32(record.subarray(VERSION_OFFSET)));
@@ -50,10 +71,8 @@ export function decodeRecord(id: string, bytes: Uint8Array): Payload {
         `its format is version ${record[VERSION_OFFSET]}, and this release reads version ${FORMAT_VERSION}`,
       );
     }
-    const deserializer = new Deserializer(record.subarray(HEADER.length));
-    deserializer.readHeader();
-    const [graph, priority, timeoutMs] = deserializer.readValue() as [Graph, number?, number?];
-    return { input: unflatten(graph), priority, timeoutMs };
+    const [graph, priority, timeoutMs] = readBody(record);
+    return { input: unflatten(graph), priority: priority ?? undefined, timeoutMs: timeoutMs ?? undefined };
   } catch (cause) {
     throw new BacklogStoreError(`The stored task ${id} cannot be read: ${messageOf(cause)}`, { cause });
   }
