@@ -44,7 +44,7 @@ export class Holder {
       // Under node:cluster, a socket that is not exclusive belongs to the primary.
       await once(this.#server.listen({ path: this.#address, exclusive: true, writableAll: true }), 'listening');
       // Allocated now, so that a disk which fills later cannot fail a mark.
-      await writeFile(this.marksFile, Buffer.alloc(4096));
+      await writeFile(this.marksFile, Buffer.alloc(16_384));
     } catch (error) {
       this.resign();
       throw error;

@@ -11,9 +11,7 @@ export async function reclaimFromTheDead(database: Database, ownId: string): Pro
     const holder = new Holder(database.holdersDirectory, id);
     if (await holder.isAlive()) continue;
     const started = await holder.readStarts();
-    await database.write((tables) => {
-      for (const lease of tables.leases()) if (lease.holder === id) tables.reclaim(lease, started(lease));
-    });
+    await database.write((tables) => tables.reclaim(id, started));
     // Only now, so that a rival who finds no marks also finds no leases.
     await holder.removeFiles();
   }

@@ -18,7 +18,7 @@ export class LocalSubscription implements Subscription {
   readonly #finished: Promise<void>;
   /** The slots of the leases that have no verdict yet. */
   readonly #busySlots = new Set<number>();
-  readonly #verdicts: [Lease, Verdict][] = [];
+  readonly #verdicts = new Map<Lease, Verdict>();
   #holder: Holder | undefined;
   #lastSerial = 0;
   #reclaimAt = 0;
@@ -64,7 +64,7 @@ export class LocalSubscription implements Subscription {
     }
     this.#holder?.resign();
     // If verdicts could not be stored, whoever reclaims those leases needs the marks.
-    if (this.#verdicts.length === 0) await this.#holder?.removeFiles().catch((error) => this.#consumer.onError(error));
+    if (this.#verdicts.size === 0) await this.#holder?.removeFiles().catch((error) => this.#consumer.onError(error));
   }
 
   async #step(): Promise<void> {
@@ -73,7 +73,7 @@ export class LocalSubscription implements Subscription {
       this.#reclaimAt = performance.now() + RECLAIM_MS;
       await reclaimFromTheDead(this.#database, this.#holder.id);
     }
-    if (this.#verdicts.length > 0 || (this.#room() > 0 && (await this.#look()))) await this.#exchange();
+    if (this.#verdicts.size > 0 || (this.#room() > 0 && (await this.#look()))) await this.#exchange();
   }
 
   async #register(): Promise<Holder> {
@@ -98,30 +98,34 @@ export class LocalSubscription implements Subscription {
   /** Changes this object's state only after the commit, which may fail. */
   async #exchange(): Promise<void> {
     const { id: holder, marksFile } = this.#holder!;
-    let settled = 0;
+    let settled: [Lease, Verdict][] = [];
     const granted = await this.#database.write((tables) => {
       const now = Date.now();
-      for (const [lease, verdict] of this.#verdicts) tables.settle(lease, verdict, now);
-      settled = this.#verdicts.length;
+      tables.settle(this.#verdicts, now);
+      settled = [...this.#verdicts];
       const room = this.#room();
       if (room <= 0) return [];
       let slot = -1;
-      const leases = tables.lease(room, now, (entry) => {
+      const leases = tables.lease(room, now, holder, () => {
         do slot++;
         while (this.#busySlots.has(slot));
-        return { entry, holder, slot, serial: ++this.#lastSerial };
+        return { slot, serial: ++this.#lastSerial };
       });
       return leases.map((lease): [Lease, Delivery] => {
         const receipt: Receipt = { marksFile, slot: lease.slot, serial: lease.serial };
-        return [lease, { ...tables.task(lease.entry), crashed: lease.entry.crashed, receipt }];
+        const { id, name, attempts, record } = tables.task(lease.entry);
+        return [lease, { id, name, attempts, record, crashed: lease.entry.crashed, receipt }];
       });
     });
-    for (const [, verdict] of this.#verdicts.splice(0, settled)) verdict.afterwards?.();
+    for (const [lease, verdict] of settled) {
+      this.#verdicts.delete(lease);
+      verdict.afterwards?.();
+    }
     for (const [lease, delivery] of granted) {
       this.#busySlots.add(lease.slot);
       void this.#consumer.handle(delivery).then((verdict) => {
         this.#busySlots.delete(lease.slot);
-        this.#verdicts.push([lease, verdict]);
+        this.#verdicts.set(lease, verdict);
         this.wake();
       });
     }

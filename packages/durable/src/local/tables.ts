@@ -1,7 +1,10 @@
 import type { RootDatabase, Database as Table } from 'lmdb';
 import type { BuriedTask, Failure, StoredTask, Verdict } from '../store.js';
+import type { Mark } from './start-marks.js';
 
 const LAYOUT_VERSION = 1;
+/** A row costs far more than its bytes do, so tasks that move together share one. */
+const TASKS_PER_ROW = 16;
 export const DAMAGED = 'it is damaged';
 
 /** What the store knows about a task, apart from its record. */
@@ -21,9 +24,18 @@ export interface Lease {
   readonly slot: number;
   /** Unique among one holder's leases. */
   readonly serial: number;
+  /** The key of the row that holds it. */
+  readonly row: string;
 }
 
 const count = (table: Table): number => (table.getStats() as { entryCount: number }).entryCount;
+
+function inRows(entries: Entry[]): Entry[][] {
+  const rows: Entry[][] = [];
+  for (let start = 0; start < entries.length; start += TASKS_PER_ROW)
+    rows.push(entries.slice(start, start + TASKS_PER_ROW));
+  return rows;
+}
 
 /** Appending fills each page. It returns false rather than overwrite, which lmdb's types leave out. */
 function append<Value>(table: Table<Value, number>, key: number, value: Value): void {
@@ -38,9 +50,10 @@ function append<Value>(table: Table<Value, number>, key: number, value: Value): 
 export class Tables {
   readonly #about: Table<number, string>;
   readonly #records: Table<Uint8Array, number>;
-  readonly #waiting: Table<Entry, number>;
+  /** Each row has entries whose keys follow one another, under the first of them. */
+  readonly #waiting: Table<Entry[], number>;
   readonly #delayed: Table<Entry, [dueAt: number, key: number]>;
-  readonly #leased: Table<Lease, number>;
+  readonly #leased: Table<Lease[], string>;
   readonly #dead: Table<{ entry: Entry; failure: Failure }, string>;
 
   constructor(readonly root: RootDatabase) {
@@ -78,7 +91,7 @@ export class Tables {
   }
 
   leases(): Lease[] {
-    return Array.from(this.#leased.getRange(), ({ value }) => value);
+    return [...this.#leased.getRange()].flatMap(({ value }) => value);
   }
 
   /** A missing record reads as an empty one, which the backlog finds damaged. */
@@ -93,65 +106,101 @@ export class Tables {
 
   add(tasks: readonly StoredTask[]): void {
     let [key = 0] = this.#records.getKeys({ reverse: true, limit: 1 });
-    for (const { id, name, attempts, record } of tasks) {
-      key++;
-      append(this.#records, key, record);
-      append(this.#waiting, key, { key, id, name, attempts, crashed: false });
-    }
+    const entries = tasks.map(({ id, name, attempts, record }): Entry => {
+      append(this.#records, ++key, record);
+      return { key, id, name, attempts, crashed: false };
+    });
+    for (const row of inRows(entries)) append(this.#waiting, row[0]!.key, row);
   }
 
   /** Leases up to `limit` of the oldest tasks that are ready. */
-  lease(limit: number, now: number, grant: (entry: Entry) => Lease): Lease[] {
+  lease(limit: number, now: number, holder: string, mark: () => Mark): Lease[] {
     for (const { key, value } of this.#due(now, limit)) {
       this.#delayed.removeSync(key);
-      this.#waiting.putSync(value.key, value);
+      this.#putWaiting([value]);
     }
-    const leases = Array.from(this.#waiting.getRange({ limit }), ({ value }) => grant(value));
-    if (leases.length === 0 && count(this.#waiting) > 0) throw new Error(`${DAMAGED}: waiting tasks cannot be read`);
-    for (const lease of leases) {
-      this.#waiting.removeSync(lease.entry.key);
-      this.#leased.putSync(lease.entry.key, lease);
-    }
-    return leases;
+    return inRows(this.#takeWaiting(limit)).flatMap((entries) => {
+      let row: string | undefined;
+      const leases = entries.map((entry): Lease => {
+        const { slot, serial } = mark();
+        row ??= `${holder} ${serial}`;
+        return { entry, holder, slot, serial, row };
+      });
+      this.#leased.putSync(row!, leases);
+      return leases;
+    });
   }
 
-  settle(lease: Lease, verdict: Verdict, now: number): void {
-    if (!this.#end(lease)) return;
-    const { key } = lease.entry;
-    if (verdict.kind === 'done') {
-      this.#records.removeSync(key);
-      return;
-    }
-    const started = verdict.kind === 'retry' || verdict.started;
-    const entry = started ? { ...lease.entry, attempts: lease.entry.attempts + 1, crashed: false } : lease.entry;
-    if (verdict.kind === 'release') this.#waiting.putSync(key, entry);
-    else if (verdict.kind === 'retry') this.#delayed.putSync([now + verdict.delayMs, key], entry);
-    else this.#dead.putSync(entry.id, { entry, failure: verdict.failure });
+  settle(verdicts: ReadonlyMap<Lease, Verdict>, now: number): void {
+    for (const lease of this.#end(verdicts.keys())) this.#apply(lease.entry, verdicts.get(lease)!, now);
   }
 
-  /** Takes a lease back from a dead holder. */
-  reclaim(lease: Lease, started: boolean): void {
-    if (!this.#end(lease)) return;
-    const { entry } = lease;
-    this.#waiting.putSync(entry.key, started ? { ...entry, attempts: entry.attempts + 1, crashed: true } : entry);
+  /** Takes every lease back from a dead holder. */
+  reclaim(holder: string, started: (lease: Lease) => boolean): void {
+    for (const lease of this.#end(this.leases().filter((lease) => lease.holder === holder))) {
+      const { entry } = lease;
+      this.#putWaiting([started(lease) ? { ...entry, attempts: entry.attempts + 1, crashed: true } : entry]);
+    }
   }
 
   endDeadLetter(id: string, action: 'retry' | 'remove'): boolean {
     const entry = this.#dead.get(id)?.entry;
     if (!entry) return false;
     this.#dead.removeSync(id);
-    if (action === 'retry') this.#waiting.putSync(entry.key, { ...entry, attempts: 0, crashed: false });
+    if (action === 'retry') this.#putWaiting([{ ...entry, attempts: 0, crashed: false }]);
     else this.#records.removeSync(entry.key);
     return true;
   }
 
-  /** False if the lease has already ended, in which case the task may be someone else's. */
-  #end({ entry, holder, serial }: Lease): boolean {
-    const current = this.#leased.get(entry.key);
-    return current?.holder === holder && current.serial === serial && this.#leased.removeSync(entry.key);
+  #apply(leased: Entry, verdict: Verdict, now: number): void {
+    if (verdict.kind === 'done') {
+      this.#records.removeSync(leased.key);
+      return;
+    }
+    const started = verdict.kind === 'retry' || verdict.started;
+    const entry = started ? { ...leased, attempts: leased.attempts + 1, crashed: false } : leased;
+    if (verdict.kind === 'release') this.#putWaiting([entry]);
+    else if (verdict.kind === 'retry') this.#delayed.putSync([now + verdict.delayMs, entry.key], entry);
+    else this.#dead.putSync(entry.id, { entry, failure: verdict.failure });
+  }
+
+  #putWaiting(row: Entry[]): void {
+    this.#waiting.putSync(row[0]!.key, row);
+  }
+
+  #takeWaiting(limit: number): Entry[] {
+    const keys: number[] = [];
+    const entries: Entry[] = [];
+    for (const { key, value } of this.#waiting.getRange()) {
+      keys.push(key);
+      if (entries.push(...value) >= limit) break;
+    }
+    if (keys.length === 0 && count(this.#waiting) > 0) throw new Error(`${DAMAGED}: waiting tasks cannot be read`);
+    for (const key of keys) this.#waiting.removeSync(key);
+    if (entries.length > limit) this.#putWaiting(entries.splice(limit));
+    return entries;
+  }
+
+  /** Returns those that it ended. One that had ended already is left out, since its task may be someone else's. */
+  #end(leases: Iterable<Lease>): Lease[] {
+    const rows = new Map<string, Lease[]>();
+    const ended = [...leases].filter(({ row, serial }) => {
+      if (!rows.has(row)) rows.set(row, this.#leased.get(row) ?? []);
+      const held = rows.get(row)!;
+      const index = held.findIndex((lease) => lease.serial === serial);
+      if (index >= 0) held.splice(index, 1);
+      return index >= 0;
+    });
+    for (const [row, held] of rows) {
+      if (held.length > 0) this.#leased.putSync(row, held);
+      else this.#leased.removeSync(row);
+    }
+    return ended;
   }
 
   #due(now: number, limit: number): { key: [number, number]; value: Entry }[] {
+    // Counting is much cheaper than a cursor.
+    if (count(this.#delayed) === 0) return [];
     return [...this.#delayed.getRange({ end: [now, Number.MAX_SAFE_INTEGER], limit })];
   }
 }

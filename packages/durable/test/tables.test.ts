@@ -1,0 +1,63 @@
+import { rmSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { openEnvironment } from '../src/local/open.js';
+import { Tables } from '../src/local/tables.js';
+import { makeDirectory } from './support/harness.mjs';
+
+const steps = fc.array(
+  fc.record({
+    action: fc.constantFrom('add', 'lease', 'done', 'release', 'reclaim'),
+    holder: fc.constantFrom('one', 'other'),
+    amount: fc.integer({ min: 1, max: 40 }),
+  }),
+  { minLength: 400, maxLength: 400 },
+);
+
+test('tasks that share rows are leased oldest first, and a lease that has ended changes nothing', async () => {
+  const directory = makeDirectory();
+  const tables = new Tables(await openEnvironment(directory));
+  const byNumber = (a, b) => a - b;
+  const numbersOf = (leases) => leases.map((lease) => Number(lease.entry.id));
+  const waiting = [];
+  const held = new Set();
+  const granted = [];
+  let added = 0;
+  let serial = 0;
+  const end = (leases, comeBack) => {
+    const ended = leases.filter((lease) => held.delete(lease));
+    if (comeBack) waiting.push(...numbersOf(ended));
+  };
+  const take = ({ action, holder, amount }) => {
+    if (action === 'add') {
+      const numbers = Array.from({ length: amount }, () => added++);
+      tables.add(numbers.map((number) => ({ id: `${number}`, name: 'task', record: Buffer.of(1), attempts: 0 })));
+      waiting.push(...numbers);
+    } else if (action === 'lease') {
+      const leases = tables.lease(amount, 0, holder, () => ({ slot: 0, serial: ++serial }));
+      expect(numbersOf(leases)).toEqual(waiting.sort(byNumber).splice(0, amount));
+      for (const lease of leases) held.add(lease);
+      granted.push(...leases);
+    } else if (action === 'reclaim') {
+      tables.reclaim(holder, () => false);
+      end(
+        granted.filter((lease) => lease.holder === holder),
+        true,
+      );
+    } else {
+      const leases = granted.slice(-60).filter((_, index) => index % ((amount % 4) + 1) === 0);
+      tables.settle(new Map(leases.map((lease) => [lease, { kind: action, started: false }])), 0);
+      end(leases, action === 'release');
+    }
+  };
+  try {
+    for (const step of fc.sample(steps, { seed: 1, numRuns: 1 })[0]) {
+      tables.root.transactionSync(() => take(step));
+      expect(numbersOf(tables.leases()).sort(byNumber)).toEqual(numbersOf([...held]).sort(byNumber));
+      expect(tables.size()).toBe(waiting.length + held.size);
+    }
+  } finally {
+    await tables.root.close();
+    rmSync(directory, { recursive: true });
+  }
+});
