@@ -7,7 +7,7 @@ export interface BacklogOptions {
   backoffMs?: number | undefined;
   /** Where the doubling stops. Default 300,000. */
   maxBackoffMs?: number | undefined;
-  /** The most tasks to lease for each thread of the pool's maximum size. Only quick tasks go above 2. Default 8. */
+  /** The most tasks to lease for each thread of the pool's maximum size. Only quick tasks go above 2. Default 16. */
   leasesPerThread?: number | undefined;
 }
 
@@ -46,7 +46,7 @@ export function toSettings(options: BacklogOptions): Settings {
     maxAttempts = 5,
     backoffMs = 1_000,
     maxBackoffMs = Math.max(backoffMs, 300_000),
-    leasesPerThread = 8,
+    leasesPerThread = 16,
   } = options;
   return { maxAttempts, backoffMs, maxBackoffMs, leasesPerThread };
 }

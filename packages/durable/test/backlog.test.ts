@@ -100,7 +100,7 @@ test('the leases follow the size of the pool', async () => {
   await until(() => pool.stats().taskCount === 6);
 });
 
-test('quick tasks earn more leases, up to eight a thread', async () => {
+test('quick tasks earn more leases, up to sixteen a thread', async () => {
   const scene = await set();
   await Promise.all(Array.from({ length: 500 }, () => scene.backlog.add('nothing')));
   let inPool = 0;
@@ -109,7 +109,7 @@ test('quick tasks earn more leases, up to eight a thread', async () => {
   scene.startPool({ plugins: [scene.backlog, counter] });
   await scene.drained();
   expect(most).toBeGreaterThan(2);
-  expect(most).toBeLessThanOrEqual(8);
+  expect(most).toBeLessThanOrEqual(16);
 });
 
 test('a pool of closures is told that it cannot have a backlog', async () => {
