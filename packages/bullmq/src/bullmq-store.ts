@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { BacklogStore } from '@threadwright/durable';
 import { type Job, Queue } from 'bullmq';
-import { type JobData, type Progress, progressOf, toJob, toTask } from './job.js';
+import { gatherWrites } from './gather-writes.js';
+import { addJob, type JobData, type Progress, progressOf, toTask } from './job.js';
 import { Link } from './link.js';
 import { type BullmqStoreOptions, toSettings } from './options.js';
 import { redisError } from './redis-error.js';
@@ -15,6 +16,7 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
   const { connection, timeoutMs } = settings;
   const storeId = randomUUID();
   const link = new Link(connection, timeoutMs);
+  link.client.on('connect', () => gatherWrites(link.client.stream));
   let queue: Queue<JobData> | undefined;
 
   function openQueue(): Queue<JobData> {
@@ -41,7 +43,8 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
       module: createRequire(import.meta.url ?? __filename).resolve('@threadwright/bullmq/thread'),
       options: { storeId, connection, timeoutMs } satisfies ThreadOptions,
     },
-    add: (tasks) => call(async (queue) => void (await queue.addBulk(tasks.map(toJob)))),
+    // Not addBulk, whose pipeline keeps Redis idle until all of it is built, and is costly to collect.
+    add: (tasks) => call(async (queue) => void (await Promise.all(tasks.map((task) => addJob(queue, task))))),
     consume: (consumer) => new BullmqSubscription(settings, storeId, consumer),
     size: () => call((queue) => queue.getJobCountByTypes('waiting', 'active', 'delayed')),
     deadLetters: (offset, limit) =>

@@ -1,5 +1,5 @@
 import type { Failure, StoredTask } from '@threadwright/durable';
-import type { Job, JobsOptions } from 'bullmq';
+import type { Job, Queue } from 'bullmq';
 
 export interface JobData {
   /** In base64, since BullMQ stores JSON. */
@@ -24,13 +24,9 @@ export interface Receipt {
   readonly attempt: number;
 }
 
-export function toJob({ id, name, record, attempts }: StoredTask): { name: string; data: JobData; opts: JobsOptions } {
+export function addJob(queue: Queue<JobData>, { id, name, record, attempts }: StoredTask): Promise<unknown> {
   const encoded = Buffer.from(record.buffer, record.byteOffset, record.length).toString('base64');
-  return {
-    name,
-    data: attempts > 0 ? { record: encoded, attempts } : { record: encoded },
-    opts: { jobId: id },
-  };
+  return queue.add(name, attempts > 0 ? { record: encoded, attempts } : { record: encoded }, { jobId: id });
 }
 
 export function progressOf(job: Job<JobData>): Progress {

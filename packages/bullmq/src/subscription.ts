@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, Subscription, Verdict } from '@threadwright/durable';
 import { type Job, Worker } from 'bullmq';
+import { gatherWrites } from './gather-writes.js';
 import { type JobData, progressOf, type Receipt, toTask } from './job.js';
 import { createClient } from './link.js';
 import type { Settings } from './options.js';
@@ -11,18 +11,6 @@ import { type RetryLater, storeVerdict } from './verdict.js';
 
 const RECONNECT_MS = 500;
 const MAX_STALLED_INTERVAL_MS = 5_000;
-
-/** Sends each turn's commands in one system call. ioredis's own auto-pipelining costs more than it saves here. */
-function gatherWrites(stream: Writable): void {
-  const write = stream.write.bind(stream) as (...args: unknown[]) => boolean;
-  stream.write = (...args: unknown[]) => {
-    if (stream.writableCorked === 0) {
-      stream.cork();
-      setImmediate(() => stream.uncork());
-    }
-    return write(...args);
-  };
-}
 
 /** One consumer as a BullMQ worker, which holds the locks, delays retries and finds stalled jobs. */
 export class BullmqSubscription implements Subscription {
@@ -93,16 +81,22 @@ export class BullmqSubscription implements Subscription {
 
   async #process(worker: Worker<JobData>, job: Job<JobData>, token: string): Promise<void> {
     worker.concurrency = this.#consumer.limit();
-    const task = toTask(job);
-    const attempt = task.attempts + 1;
-    const receipt: Receipt = { storeId: this.#storeId, jobKey: worker.toKey(task.id), token, attempt };
-    const handling = this.#consumer.handle({ ...task, crashed: progressOf(job).running === true, receipt });
+    const { id, name, record, attempts } = toTask(job);
+    const receipt: Receipt = { storeId: this.#storeId, jobKey: worker.toKey(id), token, attempt: attempts + 1 };
+    const handling = this.#consumer.handle({
+      id,
+      name,
+      record,
+      attempts,
+      crashed: progressOf(job).running === true,
+      receipt,
+    });
     this.#handling.add(handling);
     const verdict = await handling;
     this.#handling.delete(handling);
     // The worker completes a job and fetches the next in one round trip, but does not say when it has.
     if (verdict.kind === 'done' && !verdict.afterwards) return;
-    throw await storeVerdict(verdict, job, token, task.attempts).finally(verdict.afterwards);
+    throw await storeVerdict(verdict, job, token, attempts).finally(verdict.afterwards);
   }
 
   /** An outage is reported once, not at every try. */
