@@ -8,8 +8,8 @@ import { type Address, backlogOn, plainBullmq } from './queues.js';
 
 type Flush = 'always' | 'everysec';
 
-/** As many as a backlog leases for two threads. */
-const CONCURRENCY = 16;
+/** Below and above the 32 that a backlog leases for two threads. Which is faster depends on the disk's flush. */
+const CONCURRENCIES = [16, 64];
 const REDIS_SERVER = new URL('../../../../packages/bullmq/test/support/redis-server.mjs', import.meta.url);
 
 async function withRedis(appendfsync: Flush, measure: (connection: Address) => Promise<Figures>): Promise<Figures> {
@@ -18,10 +18,10 @@ async function withRedis(appendfsync: Flush, measure: (connection: Address) => P
   return measure(redis.connection).finally(redis.remove);
 }
 
-const plain = (flush: Flush): Contender => ({
+const plain = (flush: Flush, concurrency: number): Contender => ({
   library: 'bullmq',
-  settings: `concurrency ${CONCURRENCY}, appendfsync ${flush}`,
-  run: (trial) => withRedis(flush, (connection) => addToDone(trial, plainBullmq(connection, CONCURRENCY))),
+  settings: `concurrency ${concurrency}, appendfsync ${flush}`,
+  run: (trial) => withRedis(flush, (connection) => addToDone(trial, plainBullmq(connection, concurrency))),
 });
 
 const onLocalStore: Contender = {
@@ -45,7 +45,7 @@ const row = (id: string, title: string, ours: Contender, flush: Flush): Row => (
   id: `backlog-${id}`,
   title,
   metrics: [PER_SECOND],
-  contenders: [ours, plain(flush)],
+  contenders: [ours, ...CONCURRENCIES.map((concurrency) => plain(flush, concurrency))],
 });
 
 export const backlog: Group = {
