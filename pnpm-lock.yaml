@@ -247,6 +247,9 @@ importers:
       '@threadwright/core':
         specifier: workspace:*
         version: link:../core
+      '@threadwright/process':
+        specifier: workspace:*
+        version: link:../process
 
   packages/future:
     devDependencies:

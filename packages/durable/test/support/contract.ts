@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ThreadCrashError, TimeoutError } from '@threadwright/core';
 import { BackloggedError, BacklogStoreError, ProcessDiedError, UnstorableInputError } from '@threadwright/durable';
+import { childProcesses } from '@threadwright/process';
 import { describe, expect, test } from 'vitest';
 import { openStore, until } from './harness.mjs';
 import { richValue } from './rich-value.mjs';
@@ -103,6 +104,17 @@ export function backlogContract(describeStore, { reclaimMs }) {
       expect(scene.starts()).toMatchObject([1, 2, 3].map((attempt) => ({ id, attempt })));
       expect(scene.errors).toEqual([expect.any(RangeError), expect.any(ThreadCrashError)]);
       expect(await scene.backlog.deadLetters()).toEqual([]);
+    });
+
+    test('in a pool of child processes, a task that kills its child has used an attempt', async () => {
+      const scene = await set();
+      const id = await scene.backlog.add('work', scene.input('a', { steps: ['kill', 'throw'] }));
+      await scene.backlog.add('work', scene.input('behind'));
+      scene.startPool({ threadFactory: childProcesses() });
+      await scene.drained();
+      expect(scene.starts().filter((start) => start.id === id && start.pid !== process.pid)).toHaveLength(3);
+      expect([scene.attemptsOf('a'), scene.attemptsOf('behind')]).toEqual([[1, 2, 3], [1]]);
+      expect(scene.errors).toEqual([expect.any(ThreadCrashError), expect.any(RangeError)]);
     });
 
     test('a task that waits for its retry counts in the size, and holds up no other', async () => {
