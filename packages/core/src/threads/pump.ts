@@ -108,12 +108,13 @@ export class Pump {
   }
 
   private sleep(): void {
-    const { collector, dispatcher, window, daemon } = this.crew;
+    const { collector, dispatcher, window, daemon, lastTaskMs } = this.crew;
     const open = window.size - dispatcher.sharedCount;
     const batches = this.hadResults && dispatcher.sharedCount > 0 && open >= 4 * dispatcher.sharedCount;
     const bell = batches ? open >> 1 : RING_ALWAYS;
     this.hadResults = false;
-    dispatcher.rouse(window.size);
+    // More threads than cores only slow short tasks down. If no result follows, the next sleep wakes them all.
+    dispatcher.rouse(batches && lastTaskMs < SHORT_TASK_MS ? dispatcher.cores : window.size);
     this.timer = systemClock.setTimer(
       batches ? this.awake : this.wakeOthers,
       batches ? BATCHING_DELAY_MS : WAKE_OTHERS_MS,

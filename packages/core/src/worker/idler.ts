@@ -5,6 +5,7 @@ import {
   DOZING,
   distance,
   FIRST_SEAT,
+  HEAD,
   SEAT_COUNT,
   SLEEP_COUNT,
   SLEEP_STATE,
@@ -15,17 +16,20 @@ import { Spinner } from '../channel/spinner.js';
 export const SPIN_MS = 0.05;
 /** Above this many tasks a millisecond, waking a thread for each would cost the owner more than the tasks do. */
 const FLOOD_RATE = 20;
+/** With this many tasks open, the threads that are awake are not keeping up. */
+const BACKLOG = 512;
 
 /** How a thread that shares memory waits for a task: it spins, dozes or sleeps (rule 7). */
 export class Idler {
+  /** Set while it dozes on through a flood that the other threads keep up with. It then takes no task. */
+  standingBy = false;
   private readonly id: number;
   private readonly window: Int32Array<SharedArrayBuffer>;
   private readonly desk: Int32Array<SharedArrayBuffer>;
   private readonly hasNews: () => boolean;
   private readonly now: () => number;
   private readonly spinner: Spinner;
-  /** When it last stopped spinning, and the `TAIL` then. */
-  private lastRestAt = -Infinity;
+  private lastAskedAt = -Infinity;
   private lastTail = 0;
   private waiting = false;
   private wake: (() => void) | undefined = undefined;
@@ -48,7 +52,7 @@ export class Idler {
 
   /** Waits a moment without the event loop. False if the thread should sleep instead. */
   linger(): boolean {
-    return this.spin() || this.doze();
+    return this.standingBy ? this.standBy() : this.spin() || this.doze();
   }
 
   sleep(wake: () => void): void {
@@ -59,6 +63,7 @@ export class Idler {
 
   awake(): void {
     this.wake = undefined;
+    this.standingBy = false;
     Atomics.store(this.desk, SLEEP_STATE, AWAKE);
   }
 
@@ -75,15 +80,31 @@ export class Idler {
   }
 
   private doze(): boolean {
+    if (!this.isFlooded()) return false;
+    if (this.lieDown(DOZING)) this.nap();
+    else this.awake();
+    return true;
+  }
+
+  private standBy(): true {
+    const { window } = this;
+    if (this.isFlooded() && distance(window[HEAD]!, this.lastTail) < BACKLOG) this.nap();
+    else this.awake();
+    return true;
+  }
+
+  private nap(): void {
+    this.standingBy = Atomics.wait(this.desk, SLEEP_STATE, DOZING, this.window[DOZE_MS]) === 'timed-out';
+  }
+
+  /** Whether tasks have come fast since it last asked. */
+  private isFlooded(): boolean {
     const now = this.now();
     const tail = Atomics.load(this.window, TAIL);
-    const flooded = distance(this.lastTail, tail) > FLOOD_RATE * (now - this.lastRestAt);
-    this.lastRestAt = now;
+    const flooded = distance(this.lastTail, tail) > FLOOD_RATE * (now - this.lastAskedAt);
+    this.lastAskedAt = now;
     this.lastTail = tail;
-    if (!flooded) return false;
-    if (this.lieDown(DOZING)) Atomics.wait(this.desk, SLEEP_STATE, DOZING, this.window[DOZE_MS]);
-    this.awake();
-    return true;
+    return flooded;
   }
 
   /** Says so first, and only then takes the last look. False if that finds something. */

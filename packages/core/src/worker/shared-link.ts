@@ -64,7 +64,7 @@ export class SharedLink implements Link {
   }
 
   peek(): boolean {
-    return this.ticket.peek();
+    return !this.idler.standingBy && this.ticket.peek();
   }
 
   claim(now: number): boolean {
