@@ -2,7 +2,7 @@ import { distance } from '../channel/layout.js';
 import type { Member } from './member.js';
 
 /** Handling any record costs about as much as decoding this many bytes. */
-const RECORD_COST_BYTES = 200;
+const RECORD_COST_BYTES = 900;
 
 /** Reads the threads' records, in the order in which they were written. */
 export class Collector {

@@ -8,12 +8,16 @@ import type { ThreadCrew } from './thread-crew.js';
 /** After this long without a turn of the event loop, the pump waits for one. A batch may run on past it. */
 const TURN_MS = 1;
 /** Small batches let callers submit again while the threads still have work, and bound a turn. */
-const BATCH_BYTES = 16 * 1024;
+const BATCH_BYTES = 64 * 1024;
 const SPIN_MS = 0.03;
 /** With every core taken, spinning for tasks longer than this only slows the threads. */
 const SHORT_TASK_MS = 0.005;
-/** While many tasks are open, results wait up to this long so that one waking serves several. */
-const BATCHING_DELAY_MS = 1;
+/**
+ * While many tasks are open, results wait so that one waking serves several: for this share of the time that a task
+ * spends in the queue anyway, from a millisecond up to the limit.
+ */
+const BATCHING_SHARE = 1 / 4;
+const LONGEST_BATCHING_MS = 4;
 /** A thread that was woken for a task may be busy with a timer of the user's. After this long, the others are too. */
 const WAKE_OTHERS_MS = 100;
 
@@ -117,7 +121,9 @@ export class Pump {
     dispatcher.rouse(batches && lastTaskMs < SHORT_TASK_MS ? dispatcher.cores : window.size);
     this.timer = systemClock.setTimer(
       batches ? this.awake : this.wakeOthers,
-      batches ? BATCHING_DELAY_MS : WAKE_OTHERS_MS,
+      batches
+        ? Math.min(LONGEST_BATCHING_MS, (BATCHING_SHARE * open * lastTaskMs) / dispatcher.sharedCount)
+        : WAKE_OTHERS_MS,
       !daemon,
     );
     // Rule 8: ask to be rung first, and only then take the last look.
