@@ -1,21 +1,23 @@
 export interface MemorySample {
-  /** The owner's JavaScript heap and buffers, after a full collection. */
+  /** The owner's JavaScript heap and buffers, after a full collection. Leaves out what threads share. */
   readonly heap: number;
   /** The whole process, threads included. */
   readonly resident: number;
+  /** All buffers. Each live thread reserves some megabytes here, so only figures with no threads can be compared. */
+  readonly buffers: number;
 }
 
 const MIB = 2 ** 20;
 
 /** The growth that is put down to noise. Resident memory swings with the number of live threads. */
-const ALLOWED: MemorySample = { heap: 4 * MIB, resident: 64 * MIB };
+const ALLOWED: MemorySample = { heap: 4 * MIB, resident: 64 * MIB, buffers: 4 * MIB };
 
 export function sampleMemory(): MemorySample {
   // Buffers that one collection frees leave the figures only during the next.
   gc!();
   gc!();
-  const { heapUsed, arrayBuffers, rss } = process.memoryUsage();
-  return { heap: heapUsed + arrayBuffers, resident: rss };
+  const { heapUsed, external, arrayBuffers, rss } = process.memoryUsage();
+  return { heap: heapUsed + external, resident: rss, buffers: arrayBuffers };
 }
 
 /** Compares the lowest sample of the last quarter with that of the second. The first is for warming up. */
@@ -26,4 +28,10 @@ export function memoryTrend(samples: readonly MemorySample[], kind: keyof Memory
   };
   const [earlyMib, lateMib] = [lowestMib(1), lowestMib(3)];
   return { earlyMib, lateMib, isFlat: lateMib - earlyMib <= ALLOWED[kind] / MIB };
+}
+
+/** Compares the buffers before the first thread started with those after the last has gone. */
+export function buffersKept(before: MemorySample, after: MemorySample) {
+  const keptMib = (after.buffers - before.buffers) / MIB;
+  return { keptMib, isFlat: keptMib <= ALLOWED.buffers / MIB };
 }

@@ -1,4 +1,4 @@
-import { type MemorySample, memoryTrend } from './memory.js';
+import { buffersKept, type MemorySample, memoryTrend, sampleMemory } from './memory.js';
 import type { Storm, StormOptions } from './storm.js';
 
 /** In a shorter run the allocator is still warming up, so the size of the process says nothing about leaks. */
@@ -19,6 +19,7 @@ export function checksOf({ ledger, saboteur, memory }: Storm, options: StormOpti
   const { kills, deaths } = saboteur;
   const { crashed } = ledger.outcomes;
   const memoryKinds: (keyof MemorySample)[] = options.tasks < RESIDENT_WARM_UP_TASKS ? ['heap'] : ['heap', 'resident'];
+  const buffers = buffersKept(memory[0]!, sampleMemory());
   return [
     { passed: terminated, text: terminated ? 'the pool terminated' : 'the pool stalled' },
     ...Object.entries(ledger.audit()).map(([fault, count]) => ({ passed: count === 0, text: `${count} ${fault}` })),
@@ -27,6 +28,7 @@ export function checksOf({ ledger, saboteur, memory }: Storm, options: StormOpti
       text: `${kills} thread kills, of ${options.kills} needed: ${listCounts(deaths)}`,
     },
     { passed: crashed <= deaths.crashed, text: `${crashed} tasks failed by ${deaths.crashed} crashes` },
+    { passed: buffers.isFlat, text: `${buffers.keptMib.toFixed(1)} MiB of buffers outlived the threads` },
     ...memoryKinds.map((kind) => {
       const { earlyMib, lateMib, isFlat } = memoryTrend(memory, kind);
       return { passed: isFlat, text: `${kind} memory went from ${earlyMib.toFixed(1)} to ${lateMib.toFixed(1)} MiB` };

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ThreadPoolExecutor, workerThreads } from '@threadwright/core';
 import type { Fatal } from './job.js';
 import { Ledger } from './ledger.js';
@@ -62,6 +63,8 @@ export class Storm {
         if (id % TASKS_PER_RESIZE === 0) saboteur.resize(pool);
         if (id % 1000 === 0) watchdog.refresh();
         if (id >= (this.memory.length * total) / MEMORY_SAMPLES) {
+          // At rest, since the length of the queue would swamp a leak.
+          while (pool.stats().activeCount > 0) await sleep(1);
           this.memory.push(sampleMemory());
           onProgress(id);
         }
@@ -69,6 +72,8 @@ export class Storm {
         await this.submit(planTask(id, this.random, this.strikeIfBehind(id)));
       }
       await pool.close();
+      // The last thread's exit is what resolved that, and is still on the stack.
+      await sleep(1);
       return true;
     };
     return Promise.race([submitAll(), stalled]).finally(() => clearTimeout(watchdog));
