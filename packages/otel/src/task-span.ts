@@ -20,6 +20,7 @@ import {
   TASK_STATUS,
   TASK_WAIT,
 } from './conventions.js';
+import { wallClockOrigin } from './wall-clock.js';
 
 /** One task's span. It is opened at submission, because its id must travel with the task. */
 export class TaskSpan {
@@ -27,10 +28,11 @@ export class TaskSpan {
   readonly context: Context;
   private readonly span: Span;
   private readonly openedAt = performance.now();
+  private readonly origin = wallClockOrigin(this.openedAt);
 
   constructor(tracer: Tracer, task: TaskInfo, pool: Executor) {
     const parent = context.active();
-    this.span = tracer.startSpan(task.name, { startTime: this.openedAt }, parent);
+    this.span = tracer.startSpan(task.name, { startTime: this.hrTime(this.openedAt) }, parent);
     this.context = trace.setSpan(parent, this.span);
     if (this.span.isRecording())
       this.span.setAttributes({
@@ -53,12 +55,11 @@ export class TaskSpan {
       span.end();
       return;
     }
-    // The SDK takes a time that is ahead of `performance.now()`, by however little, for a date in 1970.
-    const end = Math.min(endedAt, performance.now());
-    const waitMs = Math.max(0, Math.min(startedAt ?? end, end) - this.openedAt);
+    const start = Math.max(this.openedAt, startedAt ?? endedAt);
+    const end = this.hrTime(Math.max(start, endedAt));
     span.setAttributes({
       [TASK_STATUS]: status,
-      [TASK_WAIT]: waitMs / 1000,
+      [TASK_WAIT]: (start - this.openedAt) / 1000,
       'thread.name': thread?.name,
       'thread.id': thread?.threadId,
       'process.pid': thread?.pid,
@@ -68,8 +69,15 @@ export class TaskSpan {
       span.setStatus({ code: SpanStatusCode.ERROR });
       if (recordException) span.recordException(error instanceof Error ? error : String(error), end);
     }
-    if (startedAt !== undefined) postponeStart(span, waitMs);
+    if (startedAt !== undefined) moveStart(span, this.hrTime(start));
     span.end(end);
+  }
+
+  private hrTime(time: number): HrTime {
+    // Whole seconds are kept apart, since a double holds today's date to a quarter of a microsecond only.
+    const seconds = Math.floor(this.origin / 1000);
+    const nanoseconds = Math.floor((this.origin - seconds * 1000 + time) * 1e6);
+    return [seconds + Math.floor(nanoseconds / 1e9), nanoseconds % 1e9];
   }
 }
 
@@ -77,8 +85,6 @@ export class TaskSpan {
  * The API has no call for this, so it sets the `startTime` that the SDK's spans show to their exporters. A span of any
  * other tracer keeps the submission as its start.
  */
-function postponeStart(span: Span & { startTime?: HrTime }, delayMs: number): void {
-  if (!Array.isArray(span.startTime)) return;
-  const nanoseconds = span.startTime[1] + Math.floor(delayMs * 1e6);
-  span.startTime = [span.startTime[0] + Math.floor(nanoseconds / 1e9), nanoseconds % 1e9];
+function moveStart(span: Span & { startTime?: HrTime }, startTime: HrTime): void {
+  if (Array.isArray(span.startTime)) span.startTime = startTime;
 }

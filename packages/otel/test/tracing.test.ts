@@ -7,7 +7,7 @@ import { AsyncPoolExecutor, workerThreads } from '@threadwright/core';
 import { callerRunsPolicy } from '@threadwright/policies';
 import { childProcesses } from '@threadwright/process';
 import { SynchronousQueue } from '@threadwright/queues';
-import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { otelPlugin } from '../src/index.js';
 import { holdThread, openPool } from './support.js';
 import * as tasks from './tasks.mjs';
@@ -57,6 +57,31 @@ test("a span is a child of the submitter's, with the thread's own times", async 
     'thread.id': thread.threadId,
   });
   expect(span.status.code).toBe(SpanStatusCode.UNSET);
+});
+
+test("the spans of one thread's tasks never overlap", async () => {
+  const pool = openPool({ plugins: [otelPlugin()] });
+  const held = await holdThread(pool);
+  const futures = [];
+  // Submissions fall at many points of a millisecond, and the tasks then run microseconds apart.
+  for (const until = performance.now() + 5; performance.now() < until || futures.length < 100; )
+    futures.push(pool.submit('echo'));
+  held.open();
+  await Promise.all(futures);
+  const spans = spansNamed('echo');
+  const gaps = spans.slice(1).map((span, index) => between(spans[index].endTime, span.startTime));
+  expect(gaps.filter((gap) => gap < 0)).toEqual([]);
+});
+
+test.each([3_600_000, -3_600_000])('spans follow a wall clock that is set by %i ms', async (stepMs) => {
+  const pool = openPool({ plugins: [otelPlugin()] });
+  await pool.submit('echo');
+  const { now } = Date;
+  const wallClock = vi.spyOn(Date, 'now').mockImplementation(() => now() + stepMs);
+  onTestFinished(() => wallClock.mockRestore());
+  await pool.submit('echo');
+  const [before, after] = spansNamed('echo');
+  expect(Math.round(between(before.startTime, after.startTime) / 600_000)).toBe(stepMs / 600_000);
 });
 
 test('a failure has its type, and its message only on request', async () => {
