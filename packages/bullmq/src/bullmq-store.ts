@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { BacklogStore } from '@threadwright/durable';
 import { type Job, Queue } from 'bullmq';
-import { gatherWrites } from './gather-writes.js';
+import { batchScripts, MOST_CALLS } from './batch-scripts.js';
 import { addJob, type JobData, type Progress, progressOf, toTask } from './job.js';
 import { Link } from './link.js';
 import { type BullmqStoreOptions, toSettings } from './options.js';
@@ -16,7 +16,7 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
   const { connection, timeoutMs } = settings;
   const storeId = randomUUID();
   const link = new Link(connection, timeoutMs);
-  link.client.on('connect', () => gatherWrites(link.client.stream));
+  batchScripts(link.client);
   let queue: Queue<JobData> | undefined;
 
   function openQueue(): Queue<JobData> {
@@ -43,6 +43,8 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
       module: createRequire(import.meta.url ?? __filename).resolve('@threadwright/bullmq/thread'),
       options: { storeId, connection, timeoutMs } satisfies ThreadOptions,
     },
+    // Small batches, so that Redis works on one while the next is made.
+    batching: { tasks: MOST_CALLS, inFlight: 16 },
     // Not addBulk, whose pipeline keeps Redis idle until all of it is built, and is costly to collect.
     add: (tasks) => call(async (queue) => void (await Promise.all(tasks.map((task) => addJob(queue, task))))),
     consume: (consumer) => new BullmqSubscription(settings, storeId, consumer),

@@ -1,4 +1,3 @@
-import { Command } from 'ioredis';
 import type { Progress, Receipt } from './job.js';
 import { Link } from './link.js';
 import type { Connection } from './options.js';
@@ -9,7 +8,15 @@ if redis.call('GET', KEYS[2]) == ARGV[1] and string.match(redis.call('HGET', KEY
   redis.call('HSET', KEYS[1], 'progress', ARGV[3])
 end`;
 
-const SKIP_REPLY = '*3\r\n$6\r\nCLIENT\r\n$5\r\nREPLY\r\n$4\r\nSKIP\r\n';
+/** Arguments in Redis's protocol. ioredis's own `Command` would cost more than a small task. */
+function bulk(...texts: string[]): string {
+  let encoded = '';
+  for (const text of texts) encoded += `$${Buffer.byteLength(text)}\r\n${text}\r\n`;
+  return encoded;
+}
+
+/** All but the last five arguments of a record that gets no reply. */
+const RECORD_SILENTLY = `*3\r\n${bulk('CLIENT', 'REPLY', 'SKIP')}*8\r\n${bulk('EVAL', RECORD_START, '2')}`;
 
 /**
  * A thread's connection, on which it records its starts. It need not wait for Redis: what the kernel has taken is
@@ -22,6 +29,8 @@ export class StartRecorder {
 
   constructor(connection: Connection, timeoutMs: number) {
     this.#link = new Link(connection, timeoutMs);
+    // The kernel then gathers a run of records into one packet, and still sends them all if the process dies.
+    this.#link.client.on('ready', () => this.#link.client.stream.setNoDelay(false));
     this.#link.client.on('close', () => (this.#canSkipReplies = undefined));
   }
 
@@ -30,13 +39,13 @@ export class StartRecorder {
     const link = this.#link;
     const { client } = link;
     const progress = JSON.stringify({ attempts: attempt, running: true } satisfies Progress);
-    const args = [RECORD_START, 2, jobKey, `${jobKey}:lock`, token, attempt, progress];
+    const args = [jobKey, `${jobKey}:lock`, token, String(attempt), progress];
     if (this.#canSkipReplies && link.isUp()) {
-      client.stream.write(SKIP_REPLY + new Command('eval', args).toWritable(client.stream));
+      client.stream.write(RECORD_SILENTLY + bulk(...args));
       return client.stream.writableLength === 0 ? undefined : link.call(() => client.ping(), false);
     }
     return link.call(async () => {
-      await client.call('eval', args);
+      await client.eval(RECORD_START, 2, ...args);
       this.#canSkipReplies ??= await client.client('REPLY', 'ON').then(
         () => true,
         () => false,

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, Subscription, Verdict } from '@threadwright/durable';
 import { type Job, Worker } from 'bullmq';
-import { gatherWrites } from './gather-writes.js';
+import { batchScripts } from './batch-scripts.js';
 import { type JobData, progressOf, type Receipt, toTask } from './job.js';
 import { createClient } from './link.js';
 import type { Settings } from './options.js';
@@ -47,7 +47,7 @@ export class BullmqSubscription implements Subscription {
   async #work(): Promise<void> {
     const { connection, queue, prefix, lockMs, timeoutMs } = this.#settings;
     const client = createClient(connection, { maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS });
-    client.on('connect', () => gatherWrites(client.stream));
+    batchScripts(client);
     client.on('error', (error) => this.#report(error));
     client.on('ready', () => (this.#lastProblem = undefined));
     const worker: Worker<JobData> = new Worker(queue, (job, token) => this.#process(worker, job, token!), {

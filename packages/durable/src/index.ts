@@ -6,6 +6,7 @@ export { localStore } from './local/local-store.js';
 export type { AddOptions, BacklogOptions, Page } from './options.js';
 export type {
   BacklogStore,
+  Batching,
   BuriedTask,
   Consumer,
   Delivery,

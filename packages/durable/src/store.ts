@@ -11,6 +11,8 @@ export interface BacklogStore {
    * owner hears that it started.
    */
   readonly thread: ThreadModule;
+  /** By default `add` gets up to 1,000 tasks, and one call at a time, which suits a store that flushes for each. */
+  readonly batching?: Batching | undefined;
   /** Resolves once all of the tasks are safely stored. If it rejects, some may be. */
   add(tasks: readonly StoredTask[]): Promise<void>;
   /** Starts to lease tasks to `consumer`, oldest first. */
@@ -25,6 +27,13 @@ export interface BacklogStore {
   removeDeadLetter(id: string): Promise<boolean>;
   /** Called once, when every subscription has stopped and no call is in progress. */
   close(): Promise<void>;
+}
+
+export interface Batching {
+  /** The most tasks in one call of `add`. */
+  readonly tasks: number;
+  /** The most calls in progress. The store keeps their order. */
+  readonly inFlight: number;
 }
 
 export interface StoredTask {
