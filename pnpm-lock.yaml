@@ -298,6 +298,9 @@ importers:
       '@threadwright/core':
         specifier: workspace:^
         version: link:../core
+      '@threadwright/queues':
+        specifier: workspace:*
+        version: link:../queues
 
   packages/queues: {}
 

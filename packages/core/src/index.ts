@@ -41,6 +41,7 @@ export type {
 } from './api/task.js';
 export type {
   OwnerConnection,
+  Permits,
   RecycleLimits,
   Thread,
   ThreadExit,

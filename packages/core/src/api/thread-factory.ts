@@ -45,8 +45,18 @@ export interface Thread {
   send(message: unknown, transfer?: readonly Transferable[]): void;
   /** How long its event loop has worked, as opposed to waited for events. Must not need the thread's help. */
   activeMs?(): number;
+  /** With these, a thread without shared memory is sent quick tasks ahead. */
+  readonly permits?: Permits | undefined;
   /** Ends the thread by force. `onExit` follows. */
   terminate(): void;
+}
+
+/** A count that the owner and a thread both change at once, with no message. It outlasts the thread. */
+export interface Permits {
+  /** Adds to the count. False if it could not. */
+  grant(count: number): boolean;
+  /** Sets the count to 0, and returns what it was, in one atomic step. */
+  revoke(): number;
 }
 
 /** A thread's handle on its owner. */
@@ -57,6 +67,8 @@ export interface OwnerConnection {
   listen(listener: (message: unknown) => void): void;
   /** Hands waiting messages to the listener at once. With it, `throwIfInterrupted` works without shared memory. */
   poll?(): void;
+  /** Takes 1 from the count of `Thread.permits`, in one atomic step. False if it is 0. */
+  takePermit?(): boolean;
   /** Stands in for `import()`, where the source was evaluated somewhere that has none, as `node:vm` is. */
   importModule?(url: string): Promise<object>;
   /** Ends the thread once its messages and output are on their way. */

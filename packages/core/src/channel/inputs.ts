@@ -7,32 +7,25 @@ import {
   type Parcel,
   snapshot,
   type Transferable,
+  takeOwnership,
   unpack,
 } from '../values/index.js';
-import { alignUp, FIRST_PAGE_OFFSET, PAGE_BYTES, PAGE_COUNT } from './layout.js';
+import {
+  alignUp,
+  FIRST_LARGE_PAGE_OFFSET,
+  FIRST_PAGE_OFFSET,
+  LARGE_PAGE_BYTES,
+  LARGE_PAGE_COUNT,
+  PAGE_BYTES,
+  PAGE_COUNT,
+} from './layout.js';
+import { Locker } from './locker.js';
+import { Page, SharedPages } from './pages.js';
 
 /** Small, because one task that stays queued keeps its whole page. */
 const PRIVATE_PAGE_BYTES = 16 * 1024;
 /** Pages that only published tasks may take, so that a long queue cannot starve the window. */
 const RESERVED_PAGES = PAGE_COUNT / 2;
-
-/** A run of memory that is filled from the front and freed as a whole. */
-export class Page {
-  readonly memory: Memory;
-  readonly start: number;
-  readonly limit: number;
-  readonly shared: boolean;
-  cursor: number;
-  users = 0;
-
-  constructor(memory: Memory, start: number, bytes: number, shared: boolean) {
-    this.memory = memory;
-    this.start = start;
-    this.limit = start + bytes;
-    this.shared = shared;
-    this.cursor = start;
-  }
-}
 
 /** Where a task's encoded input is: at `offset` in a page, or in a parcel of its own. */
 export interface Stored {
@@ -40,8 +33,13 @@ export interface Stored {
   offset: number;
   /** Its length in the page. */
   length: number;
-  parcel: Parcel | undefined;
+  parcel: Parcel | Locker | undefined;
   inputBytes: number;
+}
+
+/** What the parcel would have taken in a page with room for its strings. */
+function inlineBytes({ bytes, attachments = [] }: Parcel): number {
+  return attachments.reduce<number>((sum, item) => sum + (typeof item === 'string' ? item.length : 0), bytes.length);
 }
 
 /**
@@ -49,27 +47,21 @@ export interface Stored {
  * and stay there however often their tasks are published and taken back. Beyond that they wait in private pages.
  */
 export class Inputs {
-  /** A stack, so that few pages are ever touched. */
-  private readonly freePages: Page[] = [];
-  private sharedPage: Page;
+  private readonly pages: SharedPages;
+  private readonly largePages: SharedPages;
   private privatePage: Page | undefined = undefined;
   /** Inputs tend to be alike, so the last one's size says when to turn the page. */
   private lastBytes = 0;
 
   constructor(window: SharedArrayBuffer) {
     const memory = new Memory(window);
-    for (let index = PAGE_COUNT - 1; index >= 0; index--) {
-      this.freePages.push(new Page(memory, FIRST_PAGE_OFFSET + index * PAGE_BYTES, PAGE_BYTES, true));
-    }
-    this.sharedPage = this.freePages.pop()!;
+    this.pages = new SharedPages(memory, FIRST_PAGE_OFFSET, PAGE_COUNT, PAGE_BYTES);
+    this.largePages = new SharedPages(memory, FIRST_LARGE_PAGE_OFFSET, LARGE_PAGE_COUNT, LARGE_PAGE_BYTES);
   }
 
   store(stored: Stored, value: unknown, transfer: readonly Transferable[] | undefined): void {
-    const expected = this.lastBytes + (this.lastBytes >> 2) + 64;
-    const page =
-      this.freePages.length > RESERVED_PAGES
-        ? this.sharedRoom(Math.min(expected, PAGE_BYTES))!
-        : this.privateRoom(Math.min(expected, PRIVATE_PAGE_BYTES / 4));
+    const likely = typeof value === 'string' && value.length > PAGE_BYTES ? value.length : this.lastBytes;
+    const page = this.roomToEncode(likely + (likely >> 2) + 64);
     const start = page.cursor;
     let end = start;
     // A getter may submit another task. With the page taken whole, that one goes elsewhere.
@@ -85,19 +77,26 @@ export class Inputs {
       } else {
         stored.parcel = result;
         stored.inputBytes = result.size;
-        this.lastBytes = Math.min(result.bytes.length, PAGE_BYTES);
+        this.lastBytes = Math.min(inlineBytes(result), LARGE_PAGE_BYTES);
       }
     } finally {
       page.cursor = end;
-      if (end === start) this.leave(page);
+      if (end === start) page.leave();
     }
+  }
+
+  /** Detaches the caller's objects from an input that has to wait. */
+  keep(stored: Stored, transfer: readonly Transferable[]): void {
+    const parcel = stored.parcel as Parcel | undefined;
+    if (parcel !== undefined && Locker.suits(parcel)) stored.parcel = new Locker(parcel, transfer);
+    else takeOwnership(parcel, transfer);
   }
 
   /** Moves the input to shared memory, if it is not there. False if it cannot go there. */
   share(stored: Stored): boolean {
-    if (stored.page?.shared) return true;
+    if (stored.page?.shared !== undefined) return true;
     const bytes = this.plainBytes(stored);
-    if (bytes === undefined || bytes.length > PAGE_BYTES) return false;
+    if (bytes === undefined) return false;
     const page = this.sharedRoom(bytes.length);
     if (page !== undefined) this.move(stored, bytes, page);
     return page !== undefined;
@@ -105,21 +104,23 @@ export class Inputs {
 
   /** For a task that goes back to the queue, where it may stay for long. */
   unshareIfScarce(stored: Stored): void {
-    if (!stored.page?.shared || this.freePages.length > RESERVED_PAGES) return;
+    if (stored.page?.shared !== this.pages || this.pages.free.length > RESERVED_PAGES) return;
     const bytes = this.plainBytes(stored)!;
     this.move(stored, bytes, this.privateRoom(bytes.length));
   }
 
   /** The input in a form that a message can carry. */
   parcelOf(stored: Stored): Parcel {
+    if (stored.parcel instanceof Locker) stored.parcel = stored.parcel.open();
     if (stored.parcel !== undefined) return stored.parcel;
     const bytes = snapshot(stored.page!.memory, stored.offset, stored.length);
     return { bytes, attachments: undefined, transfer: undefined, size: bytes.length };
   }
 
   /** A copy that shares no buffer with what is stored. */
-  read({ page, offset, parcel }: Stored): unknown {
-    if (parcel === undefined) return decode(page!.memory, offset);
+  read(stored: Stored): unknown {
+    if (stored.page !== undefined) return decode(stored.page.memory, stored.offset);
+    const parcel = this.parcelOf(stored);
     return unpack({
       ...parcel,
       attachments: parcel.attachments?.map((item) => (item instanceof ArrayBuffer ? structuredClone(item) : item)),
@@ -127,14 +128,16 @@ export class Inputs {
   }
 
   release(stored: Stored): void {
-    if (stored.page !== undefined) this.leave(stored.page);
+    stored.page?.leave();
     stored.page = undefined;
+    if (stored.parcel instanceof Locker) stored.parcel.open();
     stored.parcel = undefined;
   }
 
   private plainBytes({ page, offset, length, parcel }: Stored): Uint8Array | undefined {
     if (page !== undefined) return new Uint8Array(page.memory.bytes.buffer, offset, length);
-    return parcel!.attachments === undefined ? memoryOf(parcel!).bytes.subarray(0, parcel!.bytes.length) : undefined;
+    if (parcel instanceof Locker || parcel!.attachments !== undefined) return undefined;
+    return memoryOf(parcel!).bytes.subarray(0, parcel!.bytes.length);
   }
 
   private move(stored: Stored, bytes: Uint8Array, page: Page): void {
@@ -149,25 +152,23 @@ export class Inputs {
   }
 
   private sharedRoom(bytes: number): Page | undefined {
-    const page = this.sharedPage;
-    if (page.limit - page.cursor >= bytes) return page;
-    // A page with no users is empty and so has room. This one therefore has users, and the last will free it.
-    const next = this.freePages.pop();
-    if (next !== undefined) this.sharedPage = next;
-    return next;
+    if (bytes <= PAGE_BYTES) return this.pages.room(bytes);
+    return bytes <= LARGE_PAGE_BYTES ? this.largePages.room(bytes) : undefined;
+  }
+
+  /** Where to encode an input that is likely to take `bytes`. */
+  private roomToEncode(bytes: number): Page {
+    const large = bytes > PAGE_BYTES ? this.sharedRoom(bytes) : undefined;
+    if (large !== undefined) return large;
+    if (this.pages.free.length > RESERVED_PAGES) return this.pages.room(bytes > PAGE_BYTES ? 64 : bytes)!;
+    return this.privateRoom(Math.min(bytes, PRIVATE_PAGE_BYTES / 4));
   }
 
   private privateRoom(bytes: number): Page {
     const page = this.privatePage;
     if (page !== undefined && page.limit - page.cursor >= bytes) return page;
     const size = Math.max(PRIVATE_PAGE_BYTES, alignUp(bytes));
-    this.privatePage = new Page(new Memory(new ArrayBuffer(size)), 0, size, false);
+    this.privatePage = new Page(new Memory(new ArrayBuffer(size)), 0, size, undefined);
     return this.privatePage;
-  }
-
-  private leave(page: Page): void {
-    if (--page.users > 0) return;
-    page.cursor = page.start;
-    if (page.shared && page !== this.sharedPage) this.freePages.push(page);
   }
 }

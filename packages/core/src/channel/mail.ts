@@ -51,6 +51,8 @@ export interface SharedParts {
   readonly valuePort: MessagePort;
 }
 
+export type SentAhead = [position: number, header: number, input: Parcel['bytes']];
+
 export type OwnerMail =
   | { readonly type: 'name'; readonly name: string }
   | { readonly type: 'chore'; readonly chore: Chore }
@@ -58,6 +60,8 @@ export type OwnerMail =
   | { readonly type: 'input'; readonly input: Parcel }
   /** A task that the owner has claimed on the thread's behalf. */
   | { readonly type: 'task'; readonly ticket: Ticket; readonly input: Parcel }
+  /** Tasks that the thread may begin in turn, each only if it can take a permit (rule 10). */
+  | { readonly type: 'ahead'; readonly tasks: readonly SentAhead[] }
   | { readonly type: 'interrupt'; readonly position: number; readonly timedOut: boolean; readonly message: string }
   /** A stream's consumer has taken this many more values. */
   | { readonly type: 'credit'; readonly position: number; readonly count: number }

@@ -1,6 +1,7 @@
 import {
   COUNTER_MASK,
   claimBy,
+  distance,
   HAS_DEADLINES,
   SLOT_COUNT,
   SLOT_HEADER,
@@ -72,11 +73,16 @@ export class Window<Task extends Entry> {
     return true;
   }
 
+  /** The task in a slot that is open, or has only just been claimed. */
+  at(position: number): Task {
+    return this.tasks[position & INDEX_MASK]!;
+  }
+
   /** The task that a thread's next record is about. */
   find(thread: number, position: number): Task {
     // A thread reports in the order in which it claims, and a displaced task is older than any in a slot.
-    if (this.displaced.size > 0) return this.displaced.get(thread)?.[0] ?? this.tasks[position & INDEX_MASK]!;
-    return this.tasks[position & INDEX_MASK]!;
+    if (this.displaced.size > 0) return this.displaced.get(thread)?.[0] ?? this.at(position);
+    return this.at(position);
   }
 
   /** Stops tracking a claimed task. */
@@ -92,10 +98,10 @@ export class Window<Task extends Entry> {
     if (tasks.length === 0) this.displaced.delete(thread);
   }
 
-  /** Opens a claimed task again, ahead of the others. Its thread must be dead, and must not have begun it. */
-  reopen(task: Task): void {
-    this.remove(task);
-    this.republish([task, ...this.withdrawAll()]);
+  /** Opens claimed tasks again, ahead of the others. Their threads must never be able to begin them. */
+  reopen(tasks: Task[]): void {
+    for (const task of tasks) this.remove(task);
+    this.republish([...tasks.sort((one, other) => distance(other.position, one.position)), ...this.withdrawAll()]);
   }
 
   claimantOf(task: Task): number | undefined {

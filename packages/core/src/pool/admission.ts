@@ -62,8 +62,8 @@ export class Admission {
 
   /** False if there is no room. True if the task was taken, or has ended. */
   offer(task: Task, canWait: boolean): boolean {
-    const { crew, outcomes, workload } = this.pool;
-    if ((task.id & COLLECT_EVERY_MASK) === 0 && workload.size > workload.published.size) crew.collectPolitely();
+    const { crew, outcomes } = this.pool;
+    if ((task.id & COLLECT_EVERY_MASK) === 0 && this.mayRunDry(task)) crew.collectPolitely();
     // A first look spares a full pool the copying of an input that it would refuse.
     if (!this.hasRoom(task) && !((canWait ? crew.collectPolitely() : crew.collect()) && this.hasRoom(task)))
       return task.state === ENDED;
@@ -96,6 +96,13 @@ export class Admission {
       pool.signals.watch(task, task.extras);
     }
     return task.state !== ENDED;
+  }
+
+  /** Not with transfers too large to publish ahead: beside a result as large, one would set off a garbage collection. */
+  private mayRunDry(task: Task): boolean {
+    const { workload, roster } = this.pool;
+    const published = workload.published.size;
+    return workload.size > published && (published > roster.size || task.extras?.transfer === undefined);
   }
 
   private hasRoom(task: Task): boolean {

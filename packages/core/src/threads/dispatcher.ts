@@ -10,6 +10,8 @@ import {
   SLEEP_STATE,
 } from '../channel/layout.js';
 import type { Window } from '../channel/window.js';
+import { systemClock } from '../clock.js';
+import type { Courier } from './courier.js';
 import type { Member } from './member.js';
 import type { ThreadTask } from './thread-task.js';
 
@@ -28,7 +30,7 @@ export class Dispatcher {
   private readonly members: ReadonlyMap<number, Member>;
   /** Newest first. */
   private shared: Member[] = [];
-  private remote: Member[] = [];
+  private couriers: Courier[] = [];
   /** Those that were asleep at the last look. The oldest thread is woken first, so that the newest can time out. */
   private readonly sleepers: Int32Array[] = [];
   private readonly dozers: Int32Array[] = [];
@@ -48,8 +50,9 @@ export class Dispatcher {
 
   /** Call this when a thread may have become available, or ceased to be. */
   recount(): void {
+    this.recall();
     const available = [...this.members.values()].filter((member) => member.isAvailable);
-    this.remote = available.filter((member) => member.records === undefined);
+    this.couriers = available.flatMap((member) => member.courier ?? []);
     this.shared = available.filter((member) => member.records !== undefined).reverse();
     this.sharedCount = this.shared.length;
     // Dozing threads together wake about as often as there are cores, however many they are.
@@ -63,7 +66,25 @@ export class Dispatcher {
     const { sleepers } = this;
     this.findSleepersIfChanged();
     while (sleepers.length > 0 && this.sharedCount - sleepers.length < this.window.size) wake(sleepers.pop()!);
-    for (let index = 0; index < this.remote.length; index++) this.remote[index]!.claimOnItsBehalf();
+    if (this.couriers.length > 0) this.supply();
+  }
+
+  /** Opens again the tasks that were sent ahead and have not begun, which makes the window's claims true (rule 10). */
+  recall(): boolean {
+    if (!this.couriers.some((courier) => courier.isAhead)) return false;
+    const unbegun = this.couriers.flatMap((courier) => courier.recall());
+    if (unbegun.length === 0) return false;
+    this.window.reopen(unbegun);
+    // The caller may be about to withdraw them.
+    queueMicrotask(() => this.dispatch());
+    return true;
+  }
+
+  /** Call this after a thread without shared memory has reported. No task may wait for one while another is free. */
+  relieve(): void {
+    const now = systemClock.now();
+    const hasIdle = this.couriers.some(({ sent }) => sent.length === 0);
+    if (this.couriers.some((courier) => (hasIdle && courier.sent.length > 1) || courier.isStalled(now))) this.recall();
   }
 
   /** A thread that shares memory, has no task, and can claim none, since none is open (rule 9). */
@@ -79,6 +100,12 @@ export class Dispatcher {
     this.findSleepersIfChanged();
     while (this.sharedCount - sleepers.length - dozers.length < Math.min(wanted, this.sharedCount))
       wake((dozers.pop() ?? sleepers.pop())!);
+  }
+
+  private supply(): void {
+    // Nothing would tell the owner that a thread with shared memory had run out while tasks waited elsewhere.
+    const share = this.sharedCount > 0 ? 0 : this.window.size / this.couriers.length;
+    for (const courier of this.couriers) courier.supply(share);
   }
 
   private findSleepersIfChanged(): void {

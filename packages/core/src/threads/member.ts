@@ -1,5 +1,4 @@
 import type { ThreadExit } from '../api/thread-factory.js';
-import { Claimer } from '../channel/claimer.js';
 import {
   CLAIMED_AT,
   EXPIRED,
@@ -15,11 +14,13 @@ import {
 import type { OwnerMail, ThreadMail } from '../channel/mail.js';
 import type { RecordReader } from '../channel/record-reader.js';
 import type { Timer } from '../pool/crew.js';
+import { crashError } from '../pool/exit-errors.js';
 import type { Pool } from '../pool/pool.js';
 import type { Worker } from '../pool/worker.js';
 import { locateUncopyable } from '../uncopyable.js';
-import { type Parcel, pack, sendOwned, unpack } from '../values/index.js';
+import { type Parcel, pack, sendOwned, takeOwnership, unpack } from '../values/index.js';
 import { Connection, type ConnectionListener } from './connection.js';
+import { Courier } from './courier.js';
 import type { ThreadCrew } from './thread-crew.js';
 import type { ThreadTask } from './thread-task.js';
 
@@ -33,8 +34,9 @@ export class Member implements ConnectionListener {
   readonly worker: Worker;
   readonly id: number;
   readonly connection: Connection;
-  /** Undefined if the thread shares no memory. */
+  /** It has the first if the thread shares memory, and otherwise the second. */
   readonly records: RecordReader | undefined;
+  readonly courier: Courier | undefined;
   /** The ids of the chores that it has been given and has not finished. */
   readonly chores = new Set<number>();
   /** Keeps the process, and the pool, alive while it leaves. */
@@ -48,9 +50,6 @@ export class Member implements ConnectionListener {
   private dying: Dying | undefined = undefined;
   /** The task whose input has been moved to the thread, and so cannot go to another. */
   private spentTask: ThreadTask | undefined = undefined;
-  /** For a thread without shared memory, for which the owner claims one task at a time. */
-  private proxy: Claimer | undefined = undefined;
-  private sentTask: ThreadTask | undefined = undefined;
   private readonly times: Float64Array;
 
   constructor(crew: ThreadCrew, worker: Worker) {
@@ -61,6 +60,7 @@ export class Member implements ConnectionListener {
     this.connection = new Connection(crew.factory, worker.info.name, new WeakRef(this), crew.connections);
     this.records = this.connection.records;
     const { desk, thread } = this.connection;
+    this.courier = desk === undefined ? new Courier(crew, this) : undefined;
     this.times = desk === undefined ? new Float64Array(CLAIMED_AT + 1) : new Float64Array(desk.buffer);
     worker.thread = thread;
     worker.info.threadId = thread.threadId;
@@ -77,6 +77,11 @@ export class Member implements ConnectionListener {
 
   get claimedAt(): number {
     return this.times[CLAIMED_AT]!;
+  }
+
+  /** For a claim that the thread does not time itself. */
+  noteClaim(): void {
+    this.times[CLAIMED_AT] = this.pool.clock.now();
   }
 
   /** Handles the first unread record. True if another is known to follow. */
@@ -104,18 +109,6 @@ export class Member implements ConnectionListener {
     return more;
   }
 
-  /** For a thread without shared memory: sends it the first open task, if it is free. */
-  claimOnItsBehalf(): void {
-    if (this.sentTask !== undefined) return;
-    const { window } = this.crew;
-    this.proxy ??= new Claimer(window.words.buffer, this.id);
-    do {
-      if (!this.proxy.peek()) return;
-    } while (!this.proxy.claim());
-    this.sentTask = window.find(this.id, this.proxy.position);
-    this.assign(this.sentTask);
-  }
-
   /** Sends the thread a task that the owner has claimed for it. */
   assign(task: ThreadTask): void {
     const { position, header, extras } = task;
@@ -127,7 +120,7 @@ export class Member implements ConnectionListener {
       this.crew.window.remove(task);
       // The pool is in the middle of publishing.
       queueMicrotask(() => {
-        this.sentTask = undefined;
+        this.courier?.ended(Infinity);
         this.pool.taskFinished(task, this.worker, false, locateUncopyable(error, 'input', task.name), now, now);
         this.crew.changed();
       });
@@ -183,6 +176,7 @@ export class Member implements ConnectionListener {
     this.pongTimer?.cancel();
     const { dying } = this;
     const cause = dying?.error === undefined ? exit : { ...exit, error: unpack(dying.error), setUp: dying.setUp };
+    if (this.courier !== undefined) this.failUnheard(this.courier.sent, cause);
     this.crew.exited(this, cause, (task) => dying?.running === false && task !== this.spentTask);
   }
 
@@ -202,11 +196,22 @@ export class Member implements ConnectionListener {
   }
 
   private handleSent(kind: number, value: unknown, startedAt: number, endedAt: number): void {
-    const task = this.sentTask;
-    if (task === undefined || this.worker.killed) return;
-    if (kind !== YIELDED && kind !== STARTED) this.sentTask = undefined;
+    const courier = this.courier!;
+    const task = courier.sent[0];
+    // The pool forgets the task of a thread that it kills.
+    if (task === undefined) return;
+    if (kind !== YIELDED && kind !== STARTED) courier.ended(endedAt - startedAt);
+    if (courier.sent.length > 0 && courier.sent[0] !== task) this.noteClaim();
     this.handle(task, kind, value, startedAt, endedAt);
     this.crew.changed();
+  }
+
+  /** A task that was followed by another has reported, so this finds one only if the line broke on the way. */
+  private failUnheard(sent: ThreadTask[], exit: ThreadExit): void {
+    this.crew.dispatcher.recall();
+    const now = this.pool.clock.now();
+    for (const task of sent.splice(0, sent.length - (this.worker.killed ? 0 : 1)))
+      this.handle(task, THREW, crashError(this.worker, task, exit), now, now);
   }
 
   /** Decoding fails only if memory runs out. Returns the kind to treat the record as. */
@@ -237,10 +242,12 @@ export class Member implements ConnectionListener {
       this.spentTask = moved?.length ? task : undefined;
       this.connection.send(mail, moved);
     };
-    const callersOwn = keepsBuffers ? undefined : task.takeTransferList();
-    this.crew.accept(task);
-    this.times[CLAIMED_AT] = this.pool.clock.now();
+    const callersOwn = task.takeTransferList();
+    this.noteClaim();
     if (callersOwn === undefined) send();
-    else sendOwned(mail.input, callersOwn, send);
+    else if (keepsBuffers) {
+      takeOwnership(mail.input, callersOwn);
+      send();
+    } else sendOwned(mail.input, callersOwn, send);
   }
 }

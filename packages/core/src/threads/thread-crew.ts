@@ -2,6 +2,7 @@ import type { Plugin } from '../api/plugin.js';
 import type { ThreadExit, ThreadFactory } from '../api/thread-factory.js';
 import { Inputs } from '../channel/inputs.js';
 import { ANNOUNCE, BY_MESSAGE, PAGE_BYTES, PAGE_COUNT, WINDOW_BYTES } from '../channel/layout.js';
+import { Locker } from '../channel/locker.js';
 import { Window } from '../channel/window.js';
 import { TimeoutError } from '../errors.js';
 import type { Crew } from '../pool/crew.js';
@@ -9,7 +10,6 @@ import { crashError, startError } from '../pool/exit-errors.js';
 import type { Pool } from '../pool/pool.js';
 import type { Worker } from '../pool/worker.js';
 import { findTask } from '../task-lookup.js';
-import { takeOwnership } from '../values/index.js';
 import { Chores } from './chores.js';
 import { hrtimeAtClockZero } from './clock-origin.js';
 import { Collector } from './collector.js';
@@ -116,7 +116,7 @@ export class ThreadCrew implements Crew {
     member.hold?.cancel();
     member.worker.taskStartedAt = member.claimedAt;
     const task = this.taskOf(member.worker);
-    if (task !== undefined && task.extras?.interruption === undefined && neverBegan(task)) this.window.reopen(task);
+    if (task !== undefined && task.extras?.interruption === undefined && neverBegan(task)) this.window.reopen([task]);
     this.dispatcher.recount();
     this.reportExit(member.worker, exit, task === undefined ? member : undefined);
     // It may have died between taking the bell and ringing it.
@@ -124,6 +124,7 @@ export class ThreadCrew implements Crew {
   }
 
   taskOf(worker: Worker): ThreadTask | undefined {
+    this.dispatcher.recall();
     return this.window.claimedBy(worker.info.id);
   }
 
@@ -138,7 +139,7 @@ export class ThreadCrew implements Crew {
   accept(task: ThreadTask): void {
     task.input = undefined;
     const transfer = task.takeTransferList();
-    if (transfer !== undefined) takeOwnership(task.parcel, transfer);
+    if (transfer !== undefined) this.inputs.keep(task, transfer);
   }
 
   readInput(task: ThreadTask): unknown {
@@ -161,8 +162,10 @@ export class ThreadCrew implements Crew {
     if (!this.inputs.share(task)) header |= BY_MESSAGE;
     if (this.pool.hooks.watchStarts) header |= ANNOUNCE;
     task.header = header;
-    // A thread would have to ask for this input, and the owner may be busy by then.
-    const taker = (header & BY_MESSAGE) === 0 ? undefined : this.dispatcher.findIdle();
+    // A thread would have to ask for this input, and the owner may be busy by then. A locker stays shut all the same,
+    // since the result that made room for its task is likely to be as large, and is still here.
+    const sendsAtOnce = (header & BY_MESSAGE) !== 0 && !(task.parcel instanceof Locker);
+    const taker = sendsAtOnce ? this.dispatcher.findIdle() : undefined;
     this.window.publish(task, taker?.id);
     taker?.assign(task);
     this.dispatcher.dispatch();
@@ -170,7 +173,8 @@ export class ThreadCrew implements Crew {
   }
 
   withdraw(task: ThreadTask): boolean {
-    if (!this.window.withdraw(task)) return false;
+    const { window } = this;
+    if (!window.withdraw(task) && !(this.dispatcher.recall() && window.withdraw(task))) return false;
     this.inputs.unshareIfScarce(task);
     this.restIfIdle();
     return true;
@@ -191,6 +195,7 @@ export class ThreadCrew implements Crew {
   }
 
   forget(task: ThreadTask): void {
+    this.memberRunning(task)?.courier?.sent.pop();
     this.window.remove(task);
     this.restIfIdle();
   }
@@ -212,6 +217,7 @@ export class ThreadCrew implements Crew {
   /** Call this after a thread without shared memory has reported. */
   changed(): void {
     this.dispatcher.dispatch();
+    this.dispatcher.relieve();
     this.restIfIdle();
   }
 

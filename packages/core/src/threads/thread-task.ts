@@ -1,8 +1,9 @@
-import type { Page, Stored } from '../channel/inputs.js';
+import type { Stored } from '../channel/inputs.js';
+import type { Page } from '../channel/pages.js';
 import type { Entry } from '../channel/window.js';
 import type { Pool } from '../pool/pool.js';
 import { Task } from '../pool/task.js';
-import type { Parcel, Transferable } from '../values/index.js';
+import type { Transferable } from '../values/index.js';
 
 /** A task with its place in the window and its encoded input. */
 export class ThreadTask extends Task implements Entry, Stored {
@@ -12,7 +13,7 @@ export class ThreadTask extends Task implements Entry, Stored {
   page: Page | undefined = undefined;
   offset = 0;
   length = 0;
-  parcel: Parcel | undefined = undefined;
+  parcel: Stored['parcel'] = undefined;
 
   constructor(pool: Pool, name: string, input: unknown) {
     super(pool, input);

@@ -9,7 +9,7 @@ export interface Link {
   peek(): boolean;
   /** Takes that task. False if it has gone. */
   claim(now: number): boolean;
-  /** The claimed task's input, if it is in shared memory. */
+  /** The claimed task's input, unless it goes by message. */
   input(): unknown;
   /** Waits a moment, without the event loop, for a task or mail. False if the thread should sleep instead. */
   linger(): boolean;

@@ -94,6 +94,7 @@ export class Thread {
   }
 
   receive(mail: OwnerMail): void {
+    if (this.link instanceof MessageLink) this.link.receive(mail);
     if (mail.type === 'name') this.table.addName(mail.name);
     else if (mail.type === 'chore') this.chores.push(mail.chore);
     else if (mail.type === 'retire') this.retiring = true;
@@ -101,7 +102,7 @@ export class Thread {
     else if (mail.type === 'task') {
       Object.assign(this.link.ticket, mail.ticket);
       this.assigned = mail.input;
-    } else this.runner.receive(mail);
+    } else if (mail.type !== 'ahead') this.runner.receive(mail);
     this.hasNews = true;
     this.pacer.mailArrived();
   }

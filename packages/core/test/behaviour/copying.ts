@@ -1,5 +1,6 @@
 import { randomFillSync } from 'node:crypto';
 import { once } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import { MessageChannel } from 'node:worker_threads';
 import { MAX_VALUE_BYTES, MAX_VALUE_DEPTH } from '@threadwright/core';
 import { expect } from 'vitest';
@@ -50,7 +51,32 @@ export function copying(subject: Subject): void {
     expect(results.map(digest)).toEqual(inputs.map(digest));
   });
 
-  for (const length of [16, 1 << 20]) {
+  it('long texts and large graphs each come back to their own task, also when queued', async ({ start, occupy }) => {
+    const pool = start();
+    const held = await occupy(pool);
+    const inputs = range(60).map((index) => {
+      const length = [300_000, 1 << 20, 3_500_000, 5 << 20, 10][index % 5] + index;
+      if (index % 7 === 0) return range(length >> 5).map((number) => number + index / 2);
+      const text = `${index}`.padEnd(length, index % 3 === 0 ? 'é日' : 'text ');
+      return index % 2 === 0 ? text : { text };
+    });
+    const futures = inputs.map((input) => pool.submit('echo', input));
+    held.release();
+    for (const [index, future] of futures.entries()) expect(isDeepStrictEqual(await future, inputs[index])).toBe(true);
+  });
+
+  it('a large transfer that waits in the queue arrives whole, and can be cancelled', async ({ start, occupy }) => {
+    const pool = start();
+    const held = await occupy(pool);
+    const inputs = range(3).map((index) => new Uint8Array(32 << 20).fill(index + 1));
+    const expected = inputs.map(digest);
+    const futures = inputs.map((bytes) => pool.submit('digest', bytes, { transfer: [bytes.buffer] }));
+    expect([inputs.map(({ length }) => length), futures[1].cancel()]).toEqual([[0, 0, 0], true]);
+    held.release();
+    expect([await futures[0], await futures[2]]).toEqual([expected[0], expected[2]]);
+  });
+
+  for (const length of [16, 1 << 20, 32 << 20]) {
     it(`a transfer of ${length} bytes detaches the input at submission`, async ({ start }) => {
       const bytes = randomFillSync(new Uint8Array(length));
       const expected = digest(bytes);

@@ -75,7 +75,7 @@ test('in any interleaving, tasks are claimed in order, once, and the owner knows
         expect(window.withdraw(open.splice(number % open.length, 1)[0])).toBe(true);
       else if (action === 'reopen' && claimed[thread].length > 0) {
         open.unshift(claimed[thread].pop().task);
-        window.reopen(open[0]);
+        window.reopen([open[0]]);
       }
       expect([window.size, window.hasOpenTask()]).toEqual([open.length + claimed.flat().length, open.length > 0]);
       expect(window.claimedBy(thread + 1)).toBe(claimed[thread].at(-1)?.task);

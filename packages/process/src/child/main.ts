@@ -1,6 +1,7 @@
+import { readSync } from 'node:fs';
 import type { OwnerConnection } from '@threadwright/core';
 import { setDepth } from '../nesting.js';
-import { TO_OWNER } from '../wire/format.js';
+import { PERMITS, TO_OWNER } from '../wire/format.js';
 import { MessageWriter } from '../wire/message-writer.js';
 import { Inbox } from './inbox.js';
 import { dieWithOwner, watchLifeline } from './lifeline.js';
@@ -15,6 +16,7 @@ export function main(live: (connection: OwnerConnection) => void, depth: number)
   watchLifeline();
   writeOutputAtOnce();
   const writer = new MessageWriter();
+  const permit = Buffer.alloc(1);
   let inbox: Inbox | undefined;
   live({
     send(message) {
@@ -31,6 +33,7 @@ export function main(live: (connection: OwnerConnection) => void, depth: number)
     },
     // Reading a pipe on Windows would block.
     poll: process.platform === 'win32' ? undefined : () => inbox?.poll(),
+    takePermit: () => readSync(PERMITS, permit, 0, 1, null) === 1,
     exit: process.exit.bind(process),
   });
 }

@@ -8,6 +8,7 @@ import { MessageReader } from '../wire/message-reader.js';
 import { MessageWriter } from '../wire/message-writer.js';
 import { flagsFor } from './flags.js';
 import type { ChildProcessesOptions } from './options.js';
+import { PermitFile } from './permit-file.js';
 
 /** The code in `../child`, as one expression. Put in by the build: see `tsup.config.ts`. */
 declare const CHILD_SOURCE: string;
@@ -23,6 +24,7 @@ function exitOf(code: number | null, signal: NodeJS.Signals | null): ThreadExit 
 export class ChildThread implements Thread {
   readonly sharesMemory = false;
   readonly pid: number | undefined;
+  readonly permits: PermitFile | undefined;
   private readonly child: ChildProcess;
   private readonly writer = new MessageWriter();
   /** By the child's descriptors. Empty if the system had none to spare. */
@@ -31,20 +33,29 @@ export class ChildThread implements Thread {
 
   constructor(request: ThreadRequest, options: ChildProcessesOptions) {
     const script = `${CHILD_SOURCE}(${request.source}, ${depthOfChild()});`;
-    // A script on stdin needs no file, no `eval` and no room on the command line. The name is there for `ps`.
-    this.child = spawn(process.execPath, [...flagsFor(options), '-', request.name], {
-      env: options.env,
-      stdio: ['pipe', 'inherit', 'inherit', 'pipe', 'pipe', 'pipe'],
-      detached: LEADS_GROUP,
-      windowsHide: true,
-    });
+    this.permits = PermitFile.open();
+    try {
+      // A script on stdin needs no file, no `eval` and no room on the command line. The name is there for `ps`.
+      this.child = spawn(process.execPath, [...flagsFor(options), '-', request.name], {
+        env: options.env,
+        stdio: ['pipe', 'inherit', 'inherit', 'pipe', 'pipe', 'pipe', this.permits?.fd ?? 'ignore'],
+        detached: LEADS_GROUP,
+        windowsHide: true,
+      });
+    } catch (error) {
+      this.permits?.close();
+      throw error;
+    }
     this.pid = this.child.pid;
     this.pipes = (this.child.stdio ?? []) as (Socket | null)[];
     this.child.on('error', (error) => {
       this.failure ??= { error };
     });
     // Unlike 'exit', this waits until the pipes have been read to their end.
-    this.child.on('close', (code, signal) => request.onExit(this.failure ?? exitOf(code, signal)));
+    this.child.on('close', (code, signal) => {
+      this.permits?.close();
+      request.onExit(this.failure ?? exitOf(code, signal));
+    });
     this.child.unref();
     // A pipe fails only because the child has died, which 'close' reports.
     for (const pipe of this.pipes) pipe?.on('error', () => {}).unref();

@@ -9,6 +9,8 @@ export const FROM_OWNER = 3;
 export const TO_OWNER = 4;
 /** Never written to. It closes when the owner's process ends, however that happens. */
 export const LIFELINE = 5;
+/** The owner's `PermitFile`, if it has one. */
+export const PERMITS = 6;
 
 export enum Segment {
   Head,
