@@ -15,7 +15,7 @@ import { Spinner } from '../channel/spinner.js';
 
 export const SPIN_MS = 0.05;
 /** Above this many tasks a millisecond, waking a thread for each would cost the owner more than the tasks do. */
-const FLOOD_RATE = 20;
+const FLOOD_RATE = 4;
 /** With this many tasks open, the threads that are awake are not keeping up. */
 const BACKLOG = 512;
 
