@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { inspect } from './inspect.js';
 
 export function checkCapacity(queueName: string, capacity: number): number {
   if (capacity === Infinity || (Number.isInteger(capacity) && capacity >= 1)) return capacity;

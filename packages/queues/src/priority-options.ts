@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { inspect } from './inspect.js';
 import type { Comparator } from './work-queue.js';
 
 export interface PriorityQueueOptions<Item> {

@@ -19,13 +19,25 @@ export interface WorkerThreadsOptions {
  */
 const BOOTSTRAP = `data:text/javascript,${encodeURIComponent(`
 const { parentPort } = process.getBuiltinModule('node:worker_threads');
-parentPort.once('message', (source) => process.getBuiltinModule('node:vm').runInThisContext(source)({
+const { Script } = process.getBuiltinModule('node:vm');
+parentPort.once('message', ({ source, cachedData }) => new Script(source, { cachedData }).runInThisContext()({
   send: (message, transfer) => parentPort.postMessage(message, transfer),
   listen: (listener) => parentPort.once('message', listener),
   importModule: (url) => import(url),
   exit: process.exit.bind(process),
 }));
 //# sourceURL=threadwright:thread`)}`;
+
+let lastCompiled: { source: string; cachedData: Uint8Array } | undefined;
+
+/** Compiles once, while the first thread boots, what each thread would otherwise compile before its first task. */
+function compiled(source: string): typeof lastCompiled {
+  if (lastCompiled?.source !== source) {
+    const { Script } = process.getBuiltinModule('node:vm');
+    lastCompiled = { source, cachedData: new Script(source).createCachedData() };
+  }
+  return lastCompiled;
+}
 
 /** The default thread factory. */
 export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory {
@@ -42,7 +54,7 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
       });
       worker.on('exit', (code) => request.onExit({ code, ...cause }));
       worker.unref();
-      worker.postMessage(request.source);
+      worker.postMessage(compiled(request.source));
       // After its first message the pool talks through a port of its own, which leaves `parentPort` to the user.
       return {
         sharesMemory: true,

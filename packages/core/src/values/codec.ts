@@ -1,4 +1,4 @@
-import * as types from 'node:util/types';
+import { isNativeError } from 'node:util/types';
 import { Decoder } from './decoder.js';
 import { Encoder } from './encoder.js';
 import { errorFromRecord, errorToRecord } from './error-record.js';
@@ -80,7 +80,7 @@ function summaryOf(thrown: unknown): unknown {
     return typeof value === 'object' && value !== null ? `[${describe(value)} that cannot be copied]` : value;
   };
   try {
-    if (!types.isNativeError(thrown) && !(thrown instanceof Error)) return summarise(thrown);
+    if (!isNativeError(thrown) && !(thrown instanceof Error)) return summarise(thrown);
     const record = errorToRecord(thrown);
     record.properties = record.properties.slice(0, SUMMARY_PROPERTIES).map(([key, value]) => [key, summarise(value)]);
     return errorFromRecord(record);

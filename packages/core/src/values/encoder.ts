@@ -1,4 +1,4 @@
-import * as types from 'node:util/types';
+import { isProxy } from 'node:util/types';
 import { USES_BEFORE_COMPILING } from './compile.js';
 import { Tag } from './format.js';
 import { Kind, kindOf, kindOfNameless } from './kinds.js';
@@ -17,8 +17,6 @@ import type { Contents, Writer } from './writer.js';
 
 /** Neither side recurses deeper than this, so the size of a thread's stack does not limit nesting. */
 const MAX_RECURSION = 200;
-
-const { isProxy } = types;
 
 let messageCount = 0;
 

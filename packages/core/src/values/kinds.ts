@@ -1,4 +1,19 @@
-import * as types from 'node:util/types';
+import {
+  isAnyArrayBuffer,
+  isArgumentsObject,
+  isArrayBuffer,
+  isBoxedPrimitive,
+  isDate,
+  isExternal,
+  isMap,
+  isModuleNamespaceObject,
+  isNativeError,
+  isProxy,
+  isRegExp,
+  isSet,
+  isSharedArrayBuffer,
+  isSymbolObject,
+} from 'node:util/types';
 import { readLeniently } from './refusal.js';
 
 /** What an object that is neither an array nor a view is to the structured clone algorithm. */
@@ -18,15 +33,15 @@ export enum Kind {
 
 /** The check for each kind but the last, in the order of `Kind`. */
 const BRAND_CHECKS: readonly ((object: object) => boolean)[] = [
-  types.isDate,
-  types.isMap,
-  types.isSet,
-  types.isArrayBuffer,
-  types.isNativeError,
-  types.isRegExp,
-  types.isSharedArrayBuffer,
-  (object) => types.isBoxedPrimitive(object) && !types.isSymbolObject(object),
-  (object) => types.isArgumentsObject(object) || types.isExternal(object) || types.isSymbolObject(object),
+  isDate,
+  isMap,
+  isSet,
+  isArrayBuffer,
+  isNativeError,
+  isRegExp,
+  isSharedArrayBuffer,
+  (object) => isBoxedPrimitive(object) && !isSymbolObject(object),
+  (object) => isArgumentsObject(object) || isExternal(object) || isSymbolObject(object),
 ];
 
 const kindsByPrototype = new WeakMap<object, Kind>();
@@ -43,7 +58,7 @@ export function ownValue(object: object, key: string): unknown {
 /** Whether `object` has or inherits the method by which one of Node's own classes is cloned, or is transferred. */
 export function hasMessagingMethod(object: object, method: 'clone' | 'transfer'): boolean {
   const wanted = `messaging_${method}_symbol`;
-  for (let holder = object; holder !== null && !types.isProxy(holder); holder = Object.getPrototypeOf(holder)) {
+  for (let holder = object; holder !== null && !isProxy(holder); holder = Object.getPrototypeOf(holder)) {
     if (Object.getOwnPropertySymbols(holder).some((symbol) => symbol.description === wanted)) return true;
   }
   return false;
@@ -54,8 +69,8 @@ export function hasMessagingMethod(object: object, method: 'clone' | 'transfer')
  * `Kind.Ordinary` is provisional: see `kindOfNameless`.
  */
 export function kindOf(object: object, prototype: object | null): Kind {
-  if (prototype === null) return types.isModuleNamespaceObject(object) ? Kind.Host : Kind.Ordinary;
-  if (prototype === Date.prototype && types.isDate(object)) return Kind.Date;
+  if (prototype === null) return isModuleNamespaceObject(object) ? Kind.Host : Kind.Ordinary;
+  if (prototype === Date.prototype && isDate(object)) return Kind.Date;
   const expected = kindsByPrototype.get(prototype);
   if (expected !== undefined) {
     // Errors in the style of ES5, and DOMExceptions, have the ancestry without the brand.
@@ -81,9 +96,9 @@ export function kindOfNameless(object: object): Kind {
   const isSuspect =
     Symbol.toStringTag in object ||
     Object.prototype.toString.call(object) !== '[object Object]' ||
-    types.isMap(object) ||
-    types.isSet(object) ||
-    types.isAnyArrayBuffer(object);
+    isMap(object) ||
+    isSet(object) ||
+    isAnyArrayBuffer(object);
   return isSuspect ? kindByBrand(object) : Kind.Ordinary;
 }
 
@@ -97,7 +112,7 @@ function kindByAncestry(first: object): Kind {
   let kind = Kind.Ordinary;
   for (let prototype = first; prototype !== null; prototype = Object.getPrototypeOf(prototype)) {
     if (prototype === Error.prototype) return Kind.Error;
-    if (prototype === Object.prototype || types.isProxy(prototype)) break;
+    if (prototype === Object.prototype || isProxy(prototype)) break;
     const owner = ownValue(prototype, 'constructor');
     // The prototypes of iterators have no constructor.
     const isNative =

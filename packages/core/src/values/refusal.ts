@@ -1,4 +1,4 @@
-import * as types from 'node:util/types';
+import { isProxy } from 'node:util/types';
 
 const SHOWN_STEPS = 24;
 const SHOWN_KEY_LENGTH = 60;
@@ -49,7 +49,7 @@ export function dataCloneError(message: string): Error {
 /** Says what kind of thing `value` is, as in "a function" or "a WeakMap". Never throws. */
 export function describe(value: unknown): string {
   if (value === null || value === undefined) return String(value);
-  if (types.isProxy(value)) return 'a Proxy';
+  if (isProxy(value)) return 'a Proxy';
   const noun = typeof value === 'object' ? classNameOf(value) : typeof value;
   return `${/^[aeio]/i.test(noun) ? 'an' : 'a'} ${noun}`;
 }
@@ -57,7 +57,7 @@ export function describe(value: unknown): string {
 /** Like `describe`, with the name of a function or symbol, for when the description is all that is left of it. */
 export function describeByName(value: unknown): string {
   if (typeof value === 'symbol') return `a ${String(value)}`;
-  const name = types.isProxy(value) ? undefined : Object.getOwnPropertyDescriptor(value, 'name')?.value;
+  const name = isProxy(value) ? undefined : Object.getOwnPropertyDescriptor(value, 'name')?.value;
   return typeof name === 'string' && name !== '' ? `a function ${name}` : describe(value);
 }
 

@@ -1,5 +1,5 @@
-import * as types from 'node:util/types';
-import * as threads from 'node:worker_threads';
+import { isArrayBuffer, isProxy, isSharedArrayBuffer } from 'node:util/types';
+import { MessagePort } from 'node:worker_threads';
 import { hasMessagingMethod } from './kinds.js';
 import type { Parcel, Transferable } from './parcel.js';
 import { dataCloneError, describe } from './refusal.js';
@@ -8,7 +8,9 @@ import { dataCloneError, describe } from './refusal.js';
 const LARGEST_COPIED_BYTES = 64 * 1024;
 
 /** Both are missing from Node 20, where `structuredClone` copies a marked buffer instead of detaching it. */
-const { isMarkedAsUntransferable } = threads as { isMarkedAsUntransferable?: (object: object) => boolean };
+const { isMarkedAsUntransferable } = process.getBuiltinModule('node:worker_threads') as {
+  isMarkedAsUntransferable?: (object: object) => boolean;
+};
 const { transfer: transferBuffer } = ArrayBuffer.prototype as { transfer?: (this: ArrayBuffer) => ArrayBuffer };
 
 const LIST_ACCEPTED = Symbol('list accepted');
@@ -35,7 +37,7 @@ export function checkTransferList(transfer: readonly Transferable[]): Set<object
   let moving: Set<object> | undefined;
   for (let index = 0; index < transfer.length; index++) {
     const item = transfer[index];
-    const isBuffer = types.isArrayBuffer(item);
+    const isBuffer = isArrayBuffer(item);
     const fault = listed?.has(item) ? 'it is listed twice' : isBuffer ? bufferFault(item) : hostFault(item);
     if (fault) throw dataCloneError(`${describe(item)} at transfer[${index}] cannot be transferred: ${fault}`);
     listed?.add(item);
@@ -58,11 +60,11 @@ function bufferFault(buffer: ArrayBuffer): string | undefined {
 
 function hostFault(item: unknown): string | undefined {
   if (ArrayBuffer.isView(item)) return 'list its .buffer instead';
-  if (types.isSharedArrayBuffer(item)) return 'shared memory needs no transfer';
+  if (isSharedArrayBuffer(item)) return 'shared memory needs no transfer';
   const general = 'only an ArrayBuffer, an open MessagePort, a web stream or a FileHandle can, and only once';
-  if (typeof item !== 'object' || item === null || types.isProxy(item)) return general;
+  if (typeof item !== 'object' || item === null || isProxy(item)) return general;
   // Node 20 also lets through what it can only clone.
-  if (!(item instanceof threads.MessagePort) && !hasMessagingMethod(item, 'transfer')) return general;
+  if (!(item instanceof MessagePort) && !hasMessagingMethod(item, 'transfer')) return general;
   try {
     // Node checks the list, then reads the value, and only then detaches.
     structuredClone(STOP_AFTER_LIST, { transfer: [item as ArrayBuffer] });
@@ -88,7 +90,7 @@ export function takeOwnership(parcel: Parcel | undefined, transfer: readonly Tra
   const attached = new Set(parcel.transfer);
   for (const item of transfer) {
     const successor = detach(item);
-    if (attached.has(item)) successors.set(item, successor ?? (types.isArrayBuffer(item) ? copyOf(item) : item));
+    if (attached.has(item)) successors.set(item, successor ?? (isArrayBuffer(item) ? copyOf(item) : item));
   }
   const replace = <Item>(item: Item) => (typeof item === 'object' && successors.get(item)) || item;
   parcel.transfer = parcel.transfer.map(replace);
@@ -115,7 +117,7 @@ export function sendOwned(parcel: Parcel, transfer: readonly Transferable[], sen
 function detach(item: Transferable): Transferable | undefined {
   if (isMarkedAsUntransferable?.(item)) return undefined;
   try {
-    if (transferBuffer && types.isArrayBuffer(item)) return transferBuffer.call(item);
+    if (transferBuffer && isArrayBuffer(item)) return transferBuffer.call(item);
     return structuredClone(item, { transfer: [item as ArrayBuffer] });
   } catch {
     // Nothing tells beforehand that a buffer belongs to WebAssembly, or that a FileHandle is busy. The buffer is

@@ -1,4 +1,4 @@
-import * as types from 'node:util/types';
+import { isSharedArrayBuffer } from 'node:util/types';
 import { NO_LENGTH, Tag, VIEW_CLASSES } from './format.js';
 import { arrayBufferOf } from './memory.js';
 import { type Resizable, tracksLength } from './resizable.js';
@@ -27,7 +27,7 @@ export function writeView(writer: Writer, view: ArrayBufferView): void {
 /** A Buffer brings only its own bytes, unless its memory is shared or moves as a whole. */
 function writeBuffer(writer: Writer, data: Buffer): void {
   const { buffer } = data;
-  const isWhole = writer.moving?.has(buffer) || (!(buffer instanceof ArrayBuffer) && types.isSharedArrayBuffer(buffer));
+  const isWhole = writer.moving?.has(buffer) || (!(buffer instanceof ArrayBuffer) && isSharedArrayBuffer(buffer));
   if (isWhole) {
     writer.tag(Tag.BufferView);
     writer.value(buffer);

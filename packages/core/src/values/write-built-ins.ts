@@ -1,4 +1,4 @@
-import * as types from 'node:util/types';
+import { isBooleanObject, isNumberObject, isStringObject } from 'node:util/types';
 import { birthTextsOf, type ErrorRecord, errorToRecord } from './error-record.js';
 import { Tag } from './format.js';
 import { isPlain, Kind } from './kinds.js';
@@ -51,9 +51,9 @@ export function writeBuiltIn(writer: Writer, object: object, kind: Kind): void {
 }
 
 function unbox(object: object): unknown {
-  if (types.isNumberObject(object)) return Number.prototype.valueOf.call(object);
-  if (types.isStringObject(object)) return String.prototype.valueOf.call(object);
-  if (types.isBooleanObject(object)) return Boolean.prototype.valueOf.call(object);
+  if (isNumberObject(object)) return Number.prototype.valueOf.call(object);
+  if (isStringObject(object)) return String.prototype.valueOf.call(object);
+  if (isBooleanObject(object)) return Boolean.prototype.valueOf.call(object);
   return BigInt.prototype.valueOf.call(object);
 }
 

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
@@ -7,6 +6,9 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 const TSX_FLAG = /--import[= ]"?(tsx(?:\/esm)?|file:\S+\/tsx\/dist\/(?:loader|esm\/index)\.mjs)(?![^\s"])/;
 
 const USE_TSX = 'start Node with --import tsx';
+
+/** Loaded only when needed, to keep it out of most threads' start. */
+const createRequire = (from: string): NodeJS.Require => process.getBuiltinModule('node:module').createRequire(from);
 
 let importModule = (url: string): Promise<object> => import(url);
 
@@ -60,7 +62,7 @@ export async function loadModule(url: string): Promise<object> {
     throw locateSyntaxError(error, url);
   });
   // `import()` finds a CommonJS module's names by reading its text, and misses some.
-  const commonJs = commonJsModule(url);
+  const commonJs = 'default' in namespace ? commonJsModule(url) : undefined;
   return commonJs === undefined ? namespace : Object(commonJs.exports);
 }
 
