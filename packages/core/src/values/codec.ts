@@ -2,6 +2,8 @@ import { isNativeError } from 'node:util/types';
 import { Decoder } from './decoder.js';
 import { Encoder } from './encoder.js';
 import { errorFromRecord, errorToRecord } from './error-record.js';
+import { SHORT_STRING_LENGTH, Tag } from './format.js';
+import { isLatin1, LATIN1_HEADER_BYTES, readLatin1, writeLatin1 } from './latin1.js';
 import { Memory } from './memory.js';
 import { memoryOf, type Parcel, type Transferable } from './parcel.js';
 import { describe, Refusal } from './refusal.js';
@@ -20,12 +22,20 @@ export function encode(
   limit: number,
   transfer?: readonly Transferable[],
 ): number | Parcel {
-  if (transfer === undefined) return write(value, memory, start, limit, undefined, false);
-  return write(value, memory, start, limit, checkTransferList(transfer), false);
+  if (transfer !== undefined) return write(value, memory, start, limit, checkTransferList(transfer), false);
+  if (isPlainText(value, limit - start)) return writeLatin1(value, memory, start);
+  return write(value, memory, start, limit, undefined, false);
+}
+
+/** Such a value needs no encoder or decoder, which would be a tenth of its task's cost. */
+function isPlainText(value: unknown, room: number): value is string {
+  if (typeof value !== 'string' || value.length <= SHORT_STRING_LENGTH) return false;
+  return LATIN1_HEADER_BYTES + value.length <= room && isLatin1(value);
 }
 
 /** Reads what `encode` wrote. The result shares nothing with `memory`. */
 export function decode(memory: Memory, start: number): unknown {
+  if (memory.bytes[start] === Tag.Latin1) return readLatin1(memory, start);
   return new Decoder(memory, start, undefined).value();
 }
 

@@ -1,4 +1,5 @@
 import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
+import { LATIN1_HEADER_BYTES, readLatin1 } from './latin1.js';
 import { type Memory, rangeOf } from './memory.js';
 
 /** V8 makes a longer `new Array` a slow hash table, but lets a list grow past this length. */
@@ -62,8 +63,9 @@ export class Input {
   }
 
   latin1(): string {
-    const length = this.int32();
-    return this.bytes.latin1Slice(this.take(length), this.position);
+    const text = readLatin1(this.memory, this.position - 1);
+    this.position += LATIN1_HEADER_BYTES - 1 + text.length;
+    return text;
   }
 
   utf16(): string {

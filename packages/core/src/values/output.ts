@@ -1,4 +1,5 @@
 import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
+import { forgetLastMatch, isLatin1, LATIN1_HEADER_BYTES, writeLatin1 } from './latin1.js';
 import { MAX_VALUE_BYTES } from './limits.js';
 import { copyBytes, Memory, rangeOf } from './memory.js';
 import { type Parcel, snapshot, type Transferable } from './parcel.js';
@@ -9,7 +10,6 @@ const MEDIUM_BYTES = 32 * 1024;
 const HUGE_ENCODING_BYTES = 1024 * 1024;
 
 const SCRATCH_BYTES = 64 * 1024;
-const BEYOND_LATIN1 = /[\u0100-\uffff]/;
 
 /** A bundle costs a call into Node on each side, which pays from about the third string that is not tiny. */
 const STRINGS_BEFORE_BUNDLING = 2;
@@ -152,19 +152,17 @@ export class Output {
 
   private longString(text: string): void {
     const { length } = text;
-    const isWide = BEYOND_LATIN1.test(text);
+    const isWide = !isLatin1(text);
     // A message copies a string twice, so the target is better wherever it has room.
     if (this.isBetterAttached(length) && this.position + (isWide ? 2 : 1) * length + 16 > this.limit) {
-      // V8 keeps the last text that matched alive, as `RegExp.input`.
-      if (isWide) BEYOND_LATIN1.test('\u0100');
+      if (isWide) forgetLastMatch();
       this.countCopy(isWide ? 2 * length : length);
       this.attach(Tag.AttachedString, text);
     } else if (isWide) {
       this.utf16(text);
     } else {
-      this.tagged(Tag.Latin1, length);
-      const offset = this.claim(length);
-      this.bytes.latin1Write(text, offset, length);
+      const offset = this.claim(LATIN1_HEADER_BYTES + length);
+      writeLatin1(text, this.memory, offset);
     }
   }
 
