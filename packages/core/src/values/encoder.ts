@@ -1,5 +1,5 @@
 import { isProxy } from 'node:util/types';
-import { USES_BEFORE_COMPILING } from './compile.js';
+import { MAX_COMPILED_KEYS, USES_BEFORE_COMPILING } from './compile.js';
 import { Tag } from './format.js';
 import { Kind, kindOf, kindOfNameless } from './kinds.js';
 import { MAX_VALUE_DEPTH } from './limits.js';
@@ -13,6 +13,7 @@ import { writeView } from './write-binary.js';
 import { writeBuiltIn } from './write-built-ins.js';
 import { writeEntries, writeFields } from './write-fields.js';
 import { shapeOf, type WrittenShape } from './write-shapes.js';
+import { wideWriter } from './write-wide.js';
 import type { Contents, Writer } from './writer.js';
 
 /** Neither side recurses deeper than this, so the size of a thread's stack does not limit nesting. */
@@ -123,7 +124,8 @@ export class Encoder extends Output implements Writer {
       return;
     }
     if (++shape.uses === USES_BEFORE_COMPILING) shape.compile();
-    this.contents(writeFields, object, keys);
+    const isWide = keys.length > MAX_COMPILED_KEYS && !this.lenient && this.deferred === undefined;
+    this.contents(isWide ? wideWriter(shape, object) : writeFields, object, keys);
   }
 
   private object(object: object): void {

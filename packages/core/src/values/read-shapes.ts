@@ -28,8 +28,29 @@ export class ReadShape {
     const names = this.keys.map((key) => (key === '__proto__' ? `[${literal(key)}]` : literal(key)));
     const fields = (value: string) => names.map((name) => `${name}: ${value}`).join();
     this.blank = compile('', `return { ${this.isWide ? '__proto__: null,' : ''} ${fields('null')} };`);
-    if (!this.isWide) this.read = compile('reader', `return { ${fields('reader.value()')} };`);
+    this.read = this.isWide ? wideReader(this.keys) : compile('reader', `return { ${fields('reader.value()')} };`);
   }
+}
+
+/** Short, since the time to optimise a function grows faster than its length. */
+const KEYS_PER_FILLER = 32;
+
+/** A literal this wide would be a hash table, which is slow to fill and to send on. A copy keeps its hidden class. */
+function wideReader(keys: readonly string[]): ReadFields | undefined {
+  const copy = compile<(template: object) => object>('template', 'return { ...template };');
+  if (copy === undefined) return undefined;
+  const template = Object.fromEntries(keys.map((key) => [key, null]));
+  const stores = keys.map((key, index) => `object[${literal(key)}] = values[${index}];`);
+  const fillers: ((object: object, values: unknown[]) => void)[] = [];
+  for (let first = 0; first < keys.length; first += KEYS_PER_FILLER)
+    fillers.push(compile('object, values', stores.slice(first, first + KEYS_PER_FILLER).join(''))!);
+  return (reader) => {
+    const values = new Array<unknown>(keys.length);
+    for (let index = 0; index < keys.length; index++) values[index] = reader.value();
+    const object = copy(template);
+    for (const fill of fillers) fill(object, values);
+    return object;
+  };
 }
 
 const shapesByHash = new Map<number, ReadShape>();

@@ -19,6 +19,8 @@ export class WrittenShape {
   message = 0;
   index = 0;
   uses = 0;
+  /** For a wide shape: the count of uses at which to look again at how V8 holds its objects. */
+  nextProbe = 0;
   write: WriteFields | undefined = undefined;
 
   constructor(readonly keys: readonly string[]) {

@@ -50,6 +50,16 @@ describe('as structuredClone', () => {
         [17, 127, 128, 1024, 1025].map((width) =>
           Object.fromEntries([['__proto__', { own: true }], ...range(width - 1, (index) => [`key${index}`, index])]),
         ),
+      'wide objects that are hash tables, inherit keys, or lose one to a getter': () => {
+        const wide = () => Object.fromEntries(range(200, (index) => [`key${index}`, [index, 'text', 0.5][index % 3]]));
+        const deleting = { get: () => delete shrinking.key150 };
+        const shrinking = Object.defineProperty(wide(), 'key100', deleting);
+        return [wide(), Object.setPrototypeOf(wide(), { inherited: 1 }), shrinking, JSON.parse(JSON.stringify(wide()))];
+      },
+      'wide objects inside each other': () => {
+        const wide = (value) => Object.fromEntries(range(130, (index) => [index % 2 ? `key${index}` : index, value]));
+        return { ...wide(1), key65: wide('inner') };
+      },
       'wide objects in a cycle': () => {
         const wide = Object.fromEntries([['__proto__', 1], ...range(200, (index) => [`key${index}`, index])]);
         return Object.assign(wide, { wide });
@@ -62,6 +72,11 @@ describe('as structuredClone', () => {
   )('%s', (_name, make) => {
     const expected = fingerprint(structuredClone(make()));
     for (let round = 0; round < 90; round++) expect(fingerprint(throughMemory(make())).join()).toBe(expected.join());
+  });
+
+  test('a refusal inside a wide object gives its key', () => {
+    const wide = Object.fromEntries(range(300, (index) => [`key${index}`, index === 200 ? () => {} : index]));
+    for (let round = 0; round < 90; round++) expect(() => pack(wide)).toThrow('a function at .key200');
   });
 
   test('more shapes than the caches hold', () => {
