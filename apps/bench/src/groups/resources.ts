@@ -77,8 +77,12 @@ function afterWork(measure: Measure): Measure {
   };
 }
 
-// A 99th percentile needs more samples than a rate does.
-const latency = afterWork((pool, { durationMs }) => steadyLoad(pool.task('add'), 2.5 * durationMs));
+const latency = afterWork(async (pool, { durationMs }) => {
+  // Only this load runs a pool's code for sleeping and waking, and at this rate V8 takes seconds to compile it.
+  await steadyLoad(pool.task('add'), 15 * durationMs);
+  // A 99th percentile needs more samples than a rate does.
+  return steadyLoad(pool.task('add'), 5 * durationMs);
+});
 
 const idle = afterWork(async (_pool, { durationMs }) => {
   const elapsed = stopwatch();

@@ -43,6 +43,7 @@ export const shapes: Group = {
       id,
       values: new Float64Array(times(1000, (index) => id + index / 7)),
     })),
+    shape('bytes-200k', '200 KiB of bytes', 16, (id) => ({ id, bytes: new Uint8Array(200 * 1024).fill(id + 1) })),
     shape('text-1m', '1 MiB of text', 8, (id) => text(id, 'Some plain words. ', MIB)),
     shape('bytes-1m', '1 MiB of bytes', 8, (id) => ({ id, bytes: new Uint8Array(MIB).fill(id + 1) })),
     shape('bytes-64m', '64 MiB of bytes', 2, (id) => ({ id, bytes: new Uint8Array(64 * MIB).fill(id + 1) })),

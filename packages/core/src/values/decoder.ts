@@ -15,7 +15,7 @@ import {
   fillMap,
   fillSet,
 } from './read-contents.js';
-import { readLeaf } from './read-leaves.js';
+import { readLeaf, readSmallView } from './read-leaves.js';
 import { type ReadShape, readShape } from './read-shapes.js';
 
 const FEW_KEYS = 16;
@@ -79,6 +79,8 @@ export class Decoder extends Input implements Reader {
         return this.latin1();
       case Tag.Utf16:
         return this.utf16();
+      case Tag.Int64:
+        return this.view.getBigInt64(this.take(8), true);
       case Tag.BigInt:
         return parseBigInt(this.value() as string);
       case Tag.AttachedString:
@@ -130,7 +132,7 @@ export class Decoder extends Input implements Reader {
   }
 
   private leaf(tag: Tag): unknown {
-    if (this.objects === undefined) return readLeaf(this, tag);
+    if (this.objects === undefined) return (tag === Tag.View && readSmallView(this)) || readLeaf(this, tag);
     // A view is numbered before its buffer.
     const number = this.objects.push(undefined) - 1;
     this.objects[number] = readLeaf(this, tag);

@@ -162,6 +162,12 @@ export class Encoder extends Output implements Writer {
   }
 
   private bigint(value: bigint): void {
+    if (BigInt.asIntN(64, value) === value) {
+      const offset = this.claim(9);
+      this.bytes[offset] = Tag.Int64;
+      this.view.setBigInt64(offset + 1, value, true);
+      return;
+    }
     this.tag(Tag.BigInt);
     // Hexadecimal converts in linear time.
     this.string(value.toString(16));

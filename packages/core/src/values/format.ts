@@ -11,6 +11,7 @@ export enum Tag {
   Utf16,
   FirstPiece,
   Piece,
+  Int64,
   BigInt,
   AttachedString,
   Absent,

@@ -6,7 +6,7 @@ import { type Parcel, snapshot, type Transferable } from './parcel.js';
 import { Refusal } from './refusal.js';
 
 const LARGE_BYTES = 256 * 1024;
-const MEDIUM_BYTES = 32 * 1024;
+const MEDIUM_BYTES = 24 * 1024;
 const HUGE_ENCODING_BYTES = 1024 * 1024;
 
 const SCRATCH_BYTES = 64 * 1024;
@@ -185,7 +185,8 @@ export class Output {
 
   /** Whether data of this size should travel beside the bytes, where it is copied less often. */
   isBetterAttached(size: number): boolean {
-    return size >= MEDIUM_BYTES && (size >= LARGE_BYTES || this.position - this.start >= HUGE_ENCODING_BYTES);
+    if (size < MEDIUM_BYTES) return false;
+    return size >= LARGE_BYTES || this.memory.hasCheapMail || this.position - this.start >= HUGE_ENCODING_BYTES;
   }
 
   attach(tag: Tag, attachment: unknown): void {

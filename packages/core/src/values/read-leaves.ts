@@ -5,8 +5,12 @@ import { type Resizable, whileResized } from './resizable.js';
 
 interface ViewClass {
   new (buffer: ArrayBufferLike, byteOffset: number, length?: number): object;
+  new (source: object): object;
   BYTES_PER_ELEMENT?: number;
 }
+
+/** V8 keeps a typed array of up to this size in its heap, until its buffer is asked for. */
+const ON_HEAP_BYTES = 64;
 
 const viewClasses = VIEW_CLASSES.map((name) => (globalThis as unknown as Record<string, ViewClass>)[name]);
 
@@ -52,6 +56,22 @@ function readView(reader: Reader): object {
   // Node 20 makes such a view only while the buffer holds a whole number of elements.
   const wholeLength = buffer.byteLength - (buffer.byteLength % elementSize);
   return whileResized(buffer, wholeLength, () => new View(buffer, byteOffset));
+}
+
+/**
+ * A small typed array that has its buffer to itself, made without one, which is ten times as fast. For any other view it
+ * reads nothing. Not for a graph, where something else may refer to the buffer.
+ */
+export function readSmallView(reader: Reader): object | undefined {
+  const start = reader.position;
+  const View = viewClasses[reader.int32()]!;
+  if (View.BYTES_PER_ELEMENT !== undefined && reader.byte() === Tag.ArrayBuffer) {
+    const { buffer, byteOffset, length } = reader.binary();
+    if (length <= ON_HEAP_BYTES && reader.value() === NO_LENGTH && reader.value() === 0 && reader.value() === length)
+      return new View(new View(buffer, byteOffset, length / View.BYTES_PER_ELEMENT));
+  }
+  reader.position = start;
+  return undefined;
 }
 
 // Two functions, so that V8 keeps each kind of array unboxed.

@@ -46,6 +46,14 @@ describe('as structuredClone', () => {
         Object.defineProperty({ [Symbol()]: () => {} }, 'hidden', { value: 1 }),
       'as many extra properties as holes': () => Object.assign(new Array(2), { 0: 'a', extra: 'b' }),
       'the longest array': () => Object.assign([], { 4294967294: 'last', 4294967295: 'no index' }),
+      'big integers around 64 bits': () => [0n, -1n, 2n ** 63n - 1n, 2n ** 63n, -(2n ** 63n), -(2n ** 63n) - 1n],
+      'small views, of all or part of a buffer': () => [
+        ...[0, 1, 8, 9].map((length) => new Float64Array(length).fill(-0)),
+        new Uint8Array([1, 2, 3, 4]).subarray(1),
+        new Uint16Array([1, 2, 3, 4]).subarray(0, 3),
+        new Int32Array(new ArrayBuffer(8, { maxByteLength: 16 }), 0, 2),
+        new DataView(new ArrayBuffer(3)),
+      ],
       'wide objects': () =>
         [17, 127, 128, 1024, 1025].map((width) =>
           Object.fromEntries([['__proto__', { own: true }], ...range(width - 1, (index) => [`key${index}`, index])]),
