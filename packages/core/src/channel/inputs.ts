@@ -37,11 +37,6 @@ export interface Stored {
   inputBytes: number;
 }
 
-/** What the parcel would have taken in a page with room for its strings. */
-function inlineBytes({ bytes, attachments = [] }: Parcel): number {
-  return attachments.reduce<number>((sum, item) => sum + (typeof item === 'string' ? item.length : 0), bytes.length);
-}
-
 /**
  * Holds inputs from submission until their tasks end. While there is room they are encoded straight into shared memory,
  * and stay there however often their tasks are published and taken back. Beyond that they wait in private pages.
@@ -77,7 +72,7 @@ export class Inputs {
       } else {
         stored.parcel = result;
         stored.inputBytes = result.size;
-        this.lastBytes = Math.min(inlineBytes(result), LARGE_PAGE_BYTES);
+        this.lastBytes = Math.min(transfer === undefined ? result.size : result.bytes.length, LARGE_PAGE_BYTES);
       }
     } finally {
       page.cursor = end;

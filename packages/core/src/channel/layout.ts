@@ -72,7 +72,7 @@ export const NAME_SHIFT = 4;
 export const PAGE_BYTES = 256 * 1024;
 export const PAGE_COUNT = 64;
 export const FIRST_PAGE_OFFSET = (FIRST_SLOT + SLOT_COUNT * SLOT_WORDS) * WORD_BYTES;
-/** For long text and large graphs. Large binary data is copied less often if it goes by message. */
+/** For inputs that outgrow an ordinary page, such as long text. */
 export const LARGE_PAGE_BYTES = 4 * 1024 * 1024;
 export const LARGE_PAGE_COUNT = 8;
 export const FIRST_LARGE_PAGE_OFFSET = FIRST_PAGE_OFFSET + PAGE_COUNT * PAGE_BYTES;

@@ -5,6 +5,8 @@ import { copyBytes, Memory, rangeOf } from './memory.js';
 import { type Parcel, snapshot, type Transferable } from './parcel.js';
 import { Refusal } from './refusal.js';
 
+/** From here, saving a copy pays for a thread's asking for its input. */
+const WORTH_ASKING_BYTES = 600 * 1024;
 const LARGE_BYTES = 256 * 1024;
 const MEDIUM_BYTES = 24 * 1024;
 const HUGE_ENCODING_BYTES = 1024 * 1024;
@@ -154,7 +156,7 @@ export class Output {
     const { length } = text;
     const isWide = !isLatin1(text);
     // A message copies a string twice, so the target is better wherever it has room.
-    if (this.isBetterAttached(length) && this.position + (isWide ? 2 : 1) * length + 16 > this.limit) {
+    if (this.wouldOverflow(isWide ? 2 * length : length)) {
       if (isWide) forgetLastMatch();
       this.countCopy(isWide ? 2 * length : length);
       this.attach(Tag.AttachedString, text);
@@ -183,10 +185,15 @@ export class Output {
     copyBytes(data, this.bytes, offset);
   }
 
-  /** Whether data of this size should travel beside the bytes, where it is copied less often. */
+  /** Whether binary data of this size should travel beside the bytes, where it is copied less often. */
   isBetterAttached(size: number): boolean {
-    if (size < MEDIUM_BYTES) return false;
-    return size >= LARGE_BYTES || this.memory.hasCheapMail || this.position - this.start >= HUGE_ENCODING_BYTES;
+    return size >= (this.memory.hasCheapMail ? MEDIUM_BYTES : WORTH_ASKING_BYTES) || this.wouldOverflow(size);
+  }
+
+  /** Whether data is large, or adds to much, and the target has no room for it. */
+  private wouldOverflow(size: number): boolean {
+    if (size < MEDIUM_BYTES || this.position + size + 32 <= this.limit) return false;
+    return size >= LARGE_BYTES || this.position - this.start >= HUGE_ENCODING_BYTES;
   }
 
   attach(tag: Tag, attachment: unknown): void {
