@@ -65,6 +65,8 @@ export interface OwnerConnection {
   send(message: unknown, transfer?: readonly Transferable[]): void;
   /** Sets the one listener, which keeps the thread alive. */
   listen(listener: (message: unknown) => void): void;
+  /** Sets whether it does. With this, a task module that waits for nothing as it loads fails instead of hanging. */
+  keepAlive?(keeps: boolean): void;
   /** Hands waiting messages to the listener at once. With it, `throwIfInterrupted` works without shared memory. */
   poll?(): void;
   /** Takes 1 from the count of `Thread.permits`, in one atomic step. False if it is 0. */

@@ -23,6 +23,8 @@ export interface Link {
   hasRoom(): boolean;
   /** Reports on the claimed task. Throws, and reports nothing, if a returned or yielded value cannot be copied. */
   report(kind: number, startedAt: number, endedAt: number, value?: unknown, transfer?: readonly Transferable[]): void;
+  /** Whether waiting for mail keeps the thread alive, as it does at first. */
+  keepAlive(keeps: boolean): void;
   /** Delivers waiting mail now. */
   poll(): void;
   send(mail: ThreadMail, transfer?: readonly Transferable[]): void;

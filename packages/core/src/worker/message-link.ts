@@ -66,6 +66,10 @@ export class MessageLink implements Link {
     this.send({ type: 'record', kind, startedAt, endedAt, value: parcel }, parcel?.transfer);
   }
 
+  keepAlive(keeps: boolean): void {
+    this.connection.keepAlive?.(keeps);
+  }
+
   poll(): void {
     this.connection.poll?.();
   }

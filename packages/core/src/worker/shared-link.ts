@@ -133,6 +133,11 @@ export class SharedLink implements Link {
     if (Atomics.exchange(window, BELL, 0) !== 0) Atomics.notify(window, BELL);
   }
 
+  keepAlive(keeps: boolean): void {
+    if (keeps) this.port.ref();
+    else this.port.unref();
+  }
+
   poll(): void {
     while (this.hasMail()) this.receive(receiveMessageOnPort(this.port)!.message);
   }

@@ -69,7 +69,7 @@ export class Thread {
     });
     try {
       for (const chore of start.installs) await this.doChore(chore);
-      this.table.module = await loadModule(start.tasks);
+      this.table.module = await this.loadTasks();
       for (const chore of start.replays) await this.doChore(chore);
       // A stray rejection from loading must fail the start, and not the first task.
       await this.pacer.nextTurn();
@@ -105,6 +105,21 @@ export class Thread {
     } else if (mail.type !== 'ahead') this.runner.receive(mail);
     this.hasNews = true;
     this.pacer.mailArrived();
+  }
+
+  /** As in a program of its own, an `await` that nothing is left to settle ends the thread. */
+  private async loadTasks(): Promise<object> {
+    const { link, start } = this;
+    const giveUp = (): void =>
+      this.die(new Error(`A top-level await in ${start.tasks}, or in a module that it imports, can never settle`));
+    process.on('beforeExit', giveUp);
+    link.keepAlive(false);
+    try {
+      return await loadModule(start.tasks);
+    } finally {
+      link.keepAlive(true);
+      process.off('beforeExit', giveUp);
+    }
   }
 
   private async answerPing(): Promise<void> {

@@ -13,6 +13,7 @@ export function starting(subject: Subject): void {
     ['has a syntax error', 'export function (', { cause: { name: 'SyntaxError' } }],
     ['imports a missing file', `import './missing.mjs';`, { cause: { code: 'ERR_MODULE_NOT_FOUND' } }],
     ['leaves a rejection', `Promise.reject(new Error('stray'));`, { cause: { message: 'stray' } }],
+    ['awaits what can never settle', 'await new Promise(() => {});', { message: /top-level await.*never settle/ }],
     ['exits', 'process.exit(7);', { message: /code 7/ }],
   ]) {
     it(`a task module that ${what} fails every task with the original error`, async ({ start, writeTasks }) => {

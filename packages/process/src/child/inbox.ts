@@ -11,6 +11,7 @@ const POLL_INTERVAL_MS = 1;
 
 /** The owner's messages, brought by the event loop or fetched by `poll`. */
 export class Inbox {
+  readonly socket: Socket;
   private readonly reader = new MessageReader();
   private readonly chunk = Buffer.allocUnsafeSlow(CHUNK_BYTES);
   private readonly listener: (message: unknown) => void;
@@ -21,7 +22,7 @@ export class Inbox {
     this.listener = listener;
     // With `onread` the socket holds nothing back, so `poll` cannot overtake it. It also makes the pipe non-blocking.
     const onread = { buffer: this.chunk, callback: (length: number) => this.deliver(length) };
-    new Socket({ fd: FROM_OWNER, writable: false, onread } as SocketConstructorOpts)
+    this.socket = new Socket({ fd: FROM_OWNER, writable: false, onread } as SocketConstructorOpts)
       .on('error', dieWithOwner)
       .on('end', dieWithOwner)
       .resume();

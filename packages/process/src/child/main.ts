@@ -31,6 +31,7 @@ export function main(live: (connection: OwnerConnection) => void, depth: number)
     listen(listener) {
       inbox = new Inbox(listener);
     },
+    keepAlive: (keeps) => void (keeps ? inbox?.socket.ref() : inbox?.socket.unref()),
     // Reading a pipe on Windows would block.
     poll: process.platform === 'win32' ? undefined : () => inbox?.poll(),
     takePermit: () => readSync(PERMITS, permit, 0, 1, null) === 1,
