@@ -5,10 +5,12 @@ import { beforeEach, describe, expect } from 'vitest';
 import { failureOf, range, testsOn } from '../../core/test/behaviour/bench.js';
 import { blockUntil, isOpen, notes, open, opened } from '../../core/test/support/latch.mjs';
 
-/** The inputs that children have been sent ahead, as text. */
+/** The inputs that children have been sent ahead since the last recall, as text. */
 let sentAhead = [];
+let grantsFail = false;
 beforeEach(() => {
   sentAhead = [];
+  grantsFail = false;
 });
 
 const it = testsOn({
@@ -17,12 +19,22 @@ const it = testsOn({
     const factory = childProcesses({ recycle });
     const newThread = (request) => {
       const thread = factory.newThread(request);
-      const send = thread.send.bind(thread);
-      thread.send = (mail) => {
-        if (mail.type === 'ahead') sentAhead.push(...mail.tasks.map(([, , input]) => input));
-        send(mail);
+      return {
+        sharesMemory: false,
+        pid: thread.pid,
+        terminate: () => thread.terminate(),
+        send(mail) {
+          if (mail.type === 'ahead') sentAhead.push(...mail.tasks.map(([, , input]) => input));
+          thread.send(mail);
+        },
+        permits: {
+          grant: (count) => !grantsFail && thread.permits.grant(count),
+          revoke() {
+            sentAhead = [];
+            return thread.permits.revoke();
+          },
+        },
       };
-      return thread;
     };
     return { ...factory, newThread };
   },
@@ -94,20 +106,25 @@ describe.runIf(process.platform === 'linux')('a task that was sent ahead', () =>
     await blocked;
   });
 
-  it('does not show as the running task', async ({ start, latch }) => {
+  it('does not hide the running task, or when it began', async ({ start, latch }) => {
     const pool = start();
     const { release } = await blockWithTasksAhead(pool, latch);
-    expect(pool.threads()[0].task.name).toBe('block');
+    const beforeLook = performance.now();
+    expect(pool.threads()[0]).toMatchObject({
+      task: { name: 'block' },
+      startedAt: expect.toSatisfy((time) => time < beforeLook),
+    });
     open(release);
     await pool.close();
   });
 
-  it('is not killed for an interrupted task whose end the owner has yet to read', async ({ start, latch }) => {
+  it('shows that the one before it has ended, so that one is too late to cancel', async ({ start, latch }) => {
     const pool = start({ interruptGraceMs: 0 });
     const { blocked, behind, journal, release } = await blockWithTasksAhead(pool, latch);
     open(release);
     blockUntil(() => isOpen(journal));
-    expect(blocked.cancel()).toBe(true);
+    expect(blocked.cancel()).toBe(false);
+    expect(await blocked).toBe('test-1');
     expect(await Promise.all(behind)).toEqual(lines(200));
     expect(notes(journal)).toEqual(lines(200));
   });
@@ -118,6 +135,27 @@ describe.runIf(process.platform === 'linux')('a task that was sent ahead', () =>
     open(release);
     blockUntil(() => notes(journal).length >= 20);
     pool.threads();
+    expect([await Promise.all(behind), notes(journal)]).toEqual([lines(200), lines(200)]);
+  });
+
+  it('keeps its result if it ended before shutdownNow', async ({ start, latch }) => {
+    const pool = start();
+    const { behind, journal, release } = await blockWithTasksAhead(pool, latch, 24);
+    open(release);
+    blockUntil(() => notes(journal).length >= 20);
+    pool.shutdownNow();
+    expect(await Promise.all(behind.slice(0, 19))).toEqual(lines(19));
+    await pool.close();
+  });
+
+  it('can be taken back after permits have run out', async ({ start, latch }) => {
+    const pool = start();
+    const { behind, journal, release } = await blockWithTasksAhead(pool, latch);
+    grantsFail = true;
+    open(release);
+    // The owner tries for more when half are left.
+    const looks = behind.map((future, line) => future.then(() => line >= 35 && pool.threads()));
+    await Promise.all(looks);
     expect([await Promise.all(behind), notes(journal)]).toEqual([lines(200), lines(200)]);
   });
 

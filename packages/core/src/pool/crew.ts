@@ -43,6 +43,8 @@ export interface Crew {
   withdraw(task: Task): boolean;
   /** The thread that has claimed the task. */
   runnerOf(task: Task): Worker | undefined;
+  /** True if a task that could not be withdrawn is known to have ended, though `collect` cannot yet bring its report. */
+  hasReported?(task: Task): boolean;
   interrupt(task: Task, reason: Error): void;
   /** Stops tracking a claimed task whose thread is dead or dying. */
   forget(task: Task): void;

@@ -95,8 +95,7 @@ export class Deadlines {
     // Retiring it before the last look means that, if the task ends just now, the thread claims no other to die with.
     roster.dismiss(worker, 'killed');
     crew.collect();
-    // A thread that has begun another task has ended this one, and its report is on the way.
-    if (crew.taskOf(worker) === task) roster.kill(worker);
+    if (task.state !== ENDED) roster.kill(worker);
     roster.replace();
     this.pool.rebalance();
   }

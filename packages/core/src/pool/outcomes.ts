@@ -121,6 +121,7 @@ export class Outcomes {
 
   /** Signals a running task. True if this is its first interrupt, in which case the caller must tell its owner. */
   interrupt(task: Task, status: EndStatus, error: Error, force: boolean): boolean {
+    if (task.state === PUBLISHED && this.pool.crew.hasReported?.(task)) return false;
     const extras = task.needExtras();
     const first = extras.interruption === undefined;
     extras.interruption ??= { status, error };

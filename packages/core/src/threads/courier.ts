@@ -31,7 +31,8 @@ export class Courier {
   private readonly crew: ThreadCrew;
   private readonly member: Member;
   private readonly claimer: Claimer;
-  private permits: Permits | undefined;
+  private readonly permits: Permits | undefined;
+  private mayGrant = true;
   private quickStreak = 0;
   /** The thread would spend new permits on recalled tasks, until it has answered a task that was sent alone. */
   private holdsRecalled = false;
@@ -64,6 +65,11 @@ export class Courier {
     this.quickStreak = taskMs < QUICK_MS && !this.holdsRecalled ? this.quickStreak + 1 : 0;
   }
 
+  /** A thread reports each task before it begins the next. Ask after a recall. */
+  hasReported(task: ThreadTask): boolean {
+    return this.sent.indexOf(task) < this.sent.length - 1;
+  }
+
   isStalled(now: number): boolean {
     return this.isAhead && this.sent.length > 1 && now - this.member.claimedAt > STALLED_MS;
   }
@@ -75,14 +81,15 @@ export class Courier {
     const unbegun = this.sent.splice(this.sent.length - this.permits!.revoke());
     this.quickStreak = 0;
     this.holdsRecalled = true;
-    this.member.noteClaim();
+    // The claim that was last noted is of the oldest.
+    if (this.sent.length > 1) this.member.noteClaim();
     return unbegun;
   }
 
   private sendAhead(most: number): void {
     const { claimer, permits, sent } = this;
     const { window, inputs } = this.crew;
-    if (permits === undefined) return;
+    if (permits === undefined || !this.mayGrant) return;
     const tasks: SentAhead[] = [];
     while (tasks.length < most && claimer.peek() && maySendAhead(window.at(claimer.position))) {
       if (!claimer.claim()) continue;
@@ -96,7 +103,7 @@ export class Courier {
       this.isAhead = true;
       this.member.connection.send({ type: 'ahead', tasks });
     } else {
-      this.permits = undefined;
+      this.mayGrant = false;
       window.reopen(sent.splice(-tasks.length));
     }
   }

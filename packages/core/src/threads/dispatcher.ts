@@ -10,8 +10,7 @@ import {
   SLEEP_STATE,
 } from '../channel/layout.js';
 import type { Window } from '../channel/window.js';
-import { systemClock } from '../clock.js';
-import type { Courier } from './courier.js';
+import { Couriers } from './couriers.js';
 import type { Member } from './member.js';
 import type { ThreadTask } from './thread-task.js';
 
@@ -26,11 +25,11 @@ export class Dispatcher {
   /** How many threads that share memory would take a task. */
   sharedCount = 0;
   readonly cores = availableParallelism();
+  readonly couriers: Couriers;
   private readonly window: Window<ThreadTask>;
   private readonly members: ReadonlyMap<number, Member>;
   /** Newest first. */
   private shared: Member[] = [];
-  private couriers: Courier[] = [];
   /** Those that were asleep at the last look. The oldest thread is woken first, so that the newest can time out. */
   private readonly sleepers: Int32Array[] = [];
   private readonly dozers: Int32Array[] = [];
@@ -39,6 +38,7 @@ export class Dispatcher {
   constructor(window: Window<ThreadTask>, members: ReadonlyMap<number, Member>) {
     this.window = window;
     this.members = members;
+    this.couriers = new Couriers(window, () => this.dispatch());
     window.words[SEAT_COUNT] = Math.min(MOST_SEATS, this.cores - 1);
   }
 
@@ -50,9 +50,9 @@ export class Dispatcher {
 
   /** Call this when a thread may have become available, or ceased to be. */
   recount(): void {
-    this.recall();
+    this.couriers.recall();
     const available = [...this.members.values()].filter((member) => member.isAvailable);
-    this.couriers = available.flatMap((member) => member.courier ?? []);
+    this.couriers.available = available.flatMap((member) => member.courier ?? []);
     this.shared = available.filter((member) => member.records !== undefined).reverse();
     this.sharedCount = this.shared.length;
     // Dozing threads together wake about as often as there are cores, however many they are.
@@ -66,25 +66,8 @@ export class Dispatcher {
     const { sleepers } = this;
     this.findSleepersIfChanged();
     while (sleepers.length > 0 && this.sharedCount - sleepers.length < this.window.size) wake(sleepers.pop()!);
-    if (this.couriers.length > 0) this.supply();
-  }
-
-  /** Opens again the tasks that were sent ahead and have not begun, which makes the window's claims true (rule 10). */
-  recall(): boolean {
-    if (!this.couriers.some((courier) => courier.isAhead)) return false;
-    const unbegun = this.couriers.flatMap((courier) => courier.recall());
-    if (unbegun.length === 0) return false;
-    this.window.reopen(unbegun);
-    // The caller may be about to withdraw them.
-    queueMicrotask(() => this.dispatch());
-    return true;
-  }
-
-  /** Call this after a thread without shared memory has reported. No task may wait for one while another is free. */
-  relieve(): void {
-    const now = systemClock.now();
-    const hasIdle = this.couriers.some(({ sent }) => sent.length === 0);
-    if (this.couriers.some((courier) => (hasIdle && courier.sent.length > 1) || courier.isStalled(now))) this.recall();
+    // Nothing would tell the owner that a thread with shared memory had run out while tasks waited elsewhere.
+    if (this.couriers.available.length > 0) this.couriers.supply(this.sharedCount === 0);
   }
 
   /** A thread that shares memory, has no task, and can claim none, since none is open (rule 9). */
@@ -100,12 +83,6 @@ export class Dispatcher {
     this.findSleepersIfChanged();
     while (this.sharedCount - sleepers.length - dozers.length < Math.min(wanted, this.sharedCount))
       wake((dozers.pop() ?? sleepers.pop())!);
-  }
-
-  private supply(): void {
-    // Nothing would tell the owner that a thread with shared memory had run out while tasks waited elsewhere.
-    const share = this.sharedCount > 0 ? 0 : this.window.size / this.couriers.length;
-    for (const courier of this.couriers) courier.supply(share);
   }
 
   private findSleepersIfChanged(): void {

@@ -208,7 +208,7 @@ export class Member implements ConnectionListener {
 
   /** A task that was followed by another has reported, so this finds one only if the line broke on the way. */
   private failUnheard(sent: ThreadTask[], exit: ThreadExit): void {
-    this.crew.dispatcher.recall();
+    this.crew.dispatcher.couriers.recall();
     const now = this.pool.clock.now();
     for (const task of sent.splice(0, sent.length - (this.worker.killed ? 0 : 1)))
       this.handle(task, THREW, crashError(this.worker, task, exit), now, now);

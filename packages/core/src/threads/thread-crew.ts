@@ -124,7 +124,7 @@ export class ThreadCrew implements Crew {
   }
 
   taskOf(worker: Worker): ThreadTask | undefined {
-    this.dispatcher.recall();
+    this.dispatcher.couriers.recall();
     return this.window.claimedBy(worker.info.id);
   }
 
@@ -174,7 +174,7 @@ export class ThreadCrew implements Crew {
 
   withdraw(task: ThreadTask): boolean {
     const { window } = this;
-    if (!window.withdraw(task) && !(this.dispatcher.recall() && window.withdraw(task))) return false;
+    if (!window.withdraw(task) && !(this.dispatcher.couriers.recall() && window.withdraw(task))) return false;
     this.inputs.unshareIfScarce(task);
     this.restIfIdle();
     return true;
@@ -182,6 +182,10 @@ export class ThreadCrew implements Crew {
 
   runnerOf(task: ThreadTask): Worker | undefined {
     return this.memberRunning(task)?.worker;
+  }
+
+  hasReported(task: ThreadTask): boolean {
+    return this.memberRunning(task)?.courier?.hasReported(task) ?? false;
   }
 
   interrupt(task: ThreadTask, reason: Error): void {
@@ -217,7 +221,7 @@ export class ThreadCrew implements Crew {
   /** Call this after a thread without shared memory has reported. */
   changed(): void {
     this.dispatcher.dispatch();
-    this.dispatcher.relieve();
+    this.dispatcher.couriers.relieve();
     this.restIfIdle();
   }
 
