@@ -4,10 +4,27 @@ import { batchScripts } from '../src/batch-scripts.js';
 import { withRedis } from './support/needs-redis.js';
 import { startRedis } from './support/redis-server.mjs';
 
-const LUA = `
-if ARGV[1] == 'nothing' then return end
-local length = redis.call('RPUSH', KEYS[1], ARGV[1])
-return {length, KEYS[1], ARGV[1], #ARGV} -- a comment that ends the script`;
+const LUA = `--[[ Like BullMQ's scripts, it begins with variables and functions.
+end
+]]
+local rcall = redis.call
+-- Reads its own call's arguments.
+local function isNothing()
+  if ARGV[1] == 'nothing' then
+    return true
+  end
+end
+local list = KEYS[1]
+local pushed
+local function push()
+  assert(pushed == nil)
+  pushed = true
+  return rcall('RPUSH', list, ARGV[1])
+end
+local type = type
+if isNothing() then return end
+local length = push()
+return {length, KEYS[1], ARGV[1], #ARGV, type(list)} -- a comment that ends the script`;
 
 async function connect() {
   const redis = await startRedis();
@@ -46,10 +63,10 @@ withRedis(() => {
     expect(await commandCount()).toBe(5);
     expect(batched).toEqual(await outcomesOf('other:1'));
     expect(batched.slice(0, 5)).toEqual([
-      [1, 'first', 'ü]]"', 1],
-      [1, 'second', 'bytes', 1],
+      [1, 'first', 'ü]]"', 1, 'string'],
+      [1, 'second', 'bytes', 1, 'string'],
       true,
-      [2, 'first', '', 1],
+      [2, 'first', '', 1, 'string'],
       null,
     ]);
   });

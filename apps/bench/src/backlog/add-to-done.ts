@@ -4,6 +4,8 @@ import type { Sum } from './tasks.js';
 
 export const ADDS_IN_FLIGHT = 64;
 const TASKS_PER_LANE = 16;
+/** A usual round would be four waves, too few for V8 to have compiled any contender's code. */
+const DURATION_FACTOR = 8;
 
 export interface JobQueue {
   add(input: Sum): Promise<unknown>;
@@ -28,7 +30,7 @@ export async function addToDone(trial: Trial, open: OpenQueue): Promise<Figures>
     }
   };
   try {
-    return await throughput(trial, async (meter) => {
+    return await throughput({ ...trial, durationMs: DURATION_FACTOR * trial.durationMs }, async (meter) => {
       while (meter.running) {
         const target = added + ADDS_IN_FLIGHT * TASKS_PER_LANE;
         const allEnded = new Promise<void>((resolve, reject) => {

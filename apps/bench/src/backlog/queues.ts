@@ -27,12 +27,15 @@ export function backlogOn(store: BacklogStore): OpenQueue {
   };
 }
 
+/** The store's default, so that Redis has keys of the same length for both. */
+const QUEUE = 'threadwright';
+
 /** BullMQ by itself. It runs the task on the main thread, so it pays for no pool. */
 export function plainBullmq(connection: Address, concurrency: number): OpenQueue {
   return async (ended) => {
     const { Queue, Worker } = await import('bullmq');
-    const queue = new Queue<Sum>('plain', { connection });
-    const worker = new Worker<Sum>('plain', async (job) => checkSum(job.data), {
+    const queue = new Queue<Sum>(QUEUE, { connection });
+    const worker = new Worker<Sum>(QUEUE, async (job) => checkSum(job.data), {
       connection,
       concurrency,
       removeOnComplete: { count: 0 },
