@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import type { BacklogStore } from '@threadwright/durable';
 import { type Job, Queue } from 'bullmq';
 import { batchScripts, MOST_CALLS } from './batch-scripts.js';
-import { addJob, type JobData, type Progress, progressOf, toTask } from './job.js';
+import { addJobs, type JobData, type Progress, progressOf, toTask } from './job.js';
 import { Link } from './link.js';
 import { type BullmqStoreOptions, toSettings } from './options.js';
 import { redisError } from './redis-error.js';
@@ -45,8 +45,7 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
     },
     // Small batches, so that Redis works on one while the next is made.
     batching: { tasks: MOST_CALLS, inFlight: 16 },
-    // Not addBulk, whose pipeline keeps Redis idle until all of it is built, and is costly to collect.
-    add: (tasks) => call(async (queue) => void (await Promise.all(tasks.map((task) => addJob(queue, task))))),
+    add: (tasks) => call((queue) => addJobs(queue, tasks)),
     consume: (consumer) => new BullmqSubscription(settings, storeId, consumer),
     size: () => call((queue) => queue.getJobCountByTypes('waiting', 'active', 'delayed')),
     deadLetters: (offset, limit) =>

@@ -1,5 +1,5 @@
 import type { Failure, StoredTask } from '@threadwright/durable';
-import type { Job, Queue } from 'bullmq';
+import { Job, type Queue } from 'bullmq';
 
 export interface JobData {
   /** In base64, since BullMQ stores JSON. */
@@ -24,9 +24,18 @@ export interface Receipt {
   readonly attempt: number;
 }
 
-export function addJob(queue: Queue<JobData>, { id, name, record, attempts }: StoredTask): Promise<unknown> {
-  const encoded = Buffer.from(record.buffer, record.byteOffset, record.length).toString('base64');
-  return queue.add(name, attempts > 0 ? { record: encoded, attempts } : { record: encoded }, { jobId: id });
+/**
+ * Not `queue.add`, which would store each id a second time in the job's options, and not `addBulk`, whose pipeline
+ * cannot be batched.
+ */
+export async function addJobs(queue: Queue<JobData>, tasks: readonly StoredTask[]): Promise<void> {
+  const client = await queue.getBackend().client;
+  const adding = tasks.map(({ id, name, record, attempts }) => {
+    const encoded = Buffer.from(record.buffer, record.byteOffset, record.length).toString('base64');
+    const data = attempts > 0 ? { record: encoded, attempts } : { record: encoded };
+    return new Job<JobData>(queue, name, data, {}, id).addJob(client);
+  });
+  await Promise.all(adding);
 }
 
 export function progressOf(job: Job<JobData>): Progress {
