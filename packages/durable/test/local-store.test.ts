@@ -31,6 +31,22 @@ test('kill -9 at random moments loses no acknowledged task', async () => {
   expect(report.acknowledged).toBeGreaterThan(0);
 });
 
+test.each([1, 2, 3])('no commit is undone when a process that opens the store is %i behind', async (commits) => {
+  const scene = await set();
+  for (let count = 0; count < 5; count++) await scene.backlog.add('nothing');
+  // What that process does to the lock file. Closing the file in this one would release its locks.
+  const rewind = `
+    const lock = fs.openSync(process.argv[1], 'r+');
+    const lastCommit = new BigUint64Array(1);
+    fs.readSync(lock, lastCommit, 0, 8, 8);
+    lastCommit[0] -= ${commits}n;
+    fs.writeSync(lock, lastCommit, 0, 8, 8);`;
+  await promisify(execFile)(process.execPath, ['-e', rewind, join(scene.store.argument, 'lock.mdb')]);
+  await Promise.all([scene.backlog.add('nothing'), scene.backlog.add('nothing')]);
+  await scene.backlog.close();
+  expect(await runProgram(scene, 'console.log(await backlog.size())')).toBe('7\n');
+});
+
 test('a store written in layout 1 is still readable, with a task in each state', async () => {
   const scene = await set();
   mkdirSync(scene.store.argument);

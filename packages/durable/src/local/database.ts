@@ -5,12 +5,16 @@ import { promisify } from 'node:util';
 import { BacklogStoreError, messageOf } from '../errors.js';
 import { builtFile } from './files.js';
 import { openEnvironment } from './open.js';
+import { REWOUND, unlessRewound } from './rewind.js';
 import { DAMAGED, Tables } from './tables.js';
+
+const MOST_REPAIRS = 100;
 
 /** The LMDB environment in a directory. It opens on first use, and reports every failure as a `BacklogStoreError`. */
 export class Database {
   readonly holdersDirectory: string;
   #opening: Promise<Tables> | undefined;
+  #repairing: Promise<void> | undefined;
 
   constructor(readonly directory: string) {
     this.holdersDirectory = join(directory, 'holders');
@@ -31,8 +35,9 @@ export class Database {
   async write<Result>(change: (tables: Tables) => Result): Promise<Result> {
     try {
       const tables = await this.#tables();
+      const { root } = tables;
       // A child transaction, because LMDB's plain one commits what was written before a throw.
-      return await tables.root.childTransaction(() => change(tables));
+      return await this.#inOrder(() => root.childTransaction(() => unlessRewound(root, () => change(tables))));
     } catch (error) {
       throw await this.#explain('written', error);
     }
@@ -42,6 +47,17 @@ export class Database {
     // A failure to open has been reported to whoever asked.
     const tables = await this.#opening?.catch(() => undefined);
     await tables?.root.close();
+  }
+
+  /** Another process has to open the store to undo a rewind, since those in one process share an environment. */
+  async #inOrder<Result>(write: () => Result | typeof REWOUND | Promise<Result | typeof REWOUND>): Promise<Result> {
+    for (let tries = 0; tries < MOST_REPAIRS; tries++) {
+      const result = await write();
+      if (result !== REWOUND) return result;
+      this.#repairing ??= verify(this.directory).finally(() => (this.#repairing = undefined));
+      await this.#repairing;
+    }
+    throw new Error('its lock file does not match its data. Stop every process that uses it, and start them again');
   }
 
   #tables(): Promise<Tables> {
@@ -61,7 +77,7 @@ export class Database {
     else if (existed) throw new Error(`${DAMAGED}: data.mdb is missing or empty`);
     const root = await openEnvironment(this.directory);
     try {
-      const tables = new Tables(root);
+      const tables = await this.#inOrder(() => root.transactionSync(() => unlessRewound(root, () => new Tables(root))));
       mkdirSync(this.holdersDirectory, { recursive: true });
       return tables;
     } catch (error) {

@@ -78,7 +78,10 @@ export class Tables {
       // LMDB can end a scan quietly at a bad page, which would hide the tasks behind it.
       if (lost !== 0) throw new Error(`${DAMAGED}: ${lost} of ${count(table)} rows in a table cannot be read`);
     }
-    // Only a write reads the list of free pages.
+  }
+
+  /** Completes `verify`: only a write reads the list of free pages. */
+  touch(): void {
     this.#about.putSync('version', LAYOUT_VERSION);
   }
 
