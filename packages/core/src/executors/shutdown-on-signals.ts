@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers';
 import type { Executor, GracefulShutdownOptions } from '../api/executor.js';
 import { systemClock } from '../clock.js';
 import { checkDuration, checkKeys, checkMethods, invalidOption } from '../options.js';
@@ -13,6 +14,8 @@ export interface SignalShutdownOptions extends Omit<GracefulShutdownOptions, 'si
 }
 
 const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
+/** A launcher such as npm passes on a signal that was sent to the whole process group, so one Ctrl-C arrives twice. */
+const ECHO_MS = 50;
 
 /** With several calls in one process, the last to finish ends it. */
 const calls = processWide('signalCalls', () => ({ listeners: new WeakSet<object>(), stopping: 0 }));
@@ -40,6 +43,15 @@ async function stop(pool: Executor, timeoutMs: number, forceTimeoutMs: number): 
   say(`did not terminate: ${threads ? `stuck: ${threads}` : 'a plugin or policy has not finished'}`);
 }
 
+/** Writes synchronously, since the process is about to end. */
+function reportAbandoned(pool: Executor): void {
+  const { activeCount, queueSize } = pool.stats();
+  if (activeCount === 0) return;
+  // Importing this module by name would add milliseconds to every program's start.
+  const { writeSync } = process.getBuiltinModule('node:fs');
+  writeSync(2, `Pool "${pool.name}" was ended by a second signal: ${activeCount} running, ${queueSize} unstarted\n`);
+}
+
 /** Not `process.exit`, which waits for a thread that is inside a native call. */
 function die(signal: NodeJS.Signals): void {
   process.removeAllListeners(signal);
@@ -62,24 +74,25 @@ export function shutdownOnSignals(
   checkDuration('exitDelayMs', exitDelayMs);
   const { timeoutMs, forceTimeoutMs } = checkGracefulOptions(graceful);
   let stopping = false;
+  let mayEcho: NodeJS.Signals | undefined;
+
+  function endEchoes(): void {
+    // Signals that came while this thread was busy are read before an immediate runs.
+    setImmediate(() => {
+      mayEcho = undefined;
+    });
+  }
 
   async function onSignal(signal: NodeJS.Signals): Promise<void> {
+    if (signal === mayEcho) return;
     if (stopping) {
-      // Importing this module by name would add milliseconds to every program's start.
-      const { writeSync } = process.getBuiltinModule('node:fs');
-      for (const pool of executors) {
-        const { activeCount, queueSize } = pool.stats();
-        // Written synchronously, since the process ends on the next line.
-        if (activeCount > 0)
-          writeSync(
-            2,
-            `Pool "${pool.name}" was ended by a second signal: ${activeCount} running, ${queueSize} unstarted\n`,
-          );
-      }
+      executors.forEach(reportAbandoned);
       die(signal);
       return;
     }
     stopping = true;
+    mayEcho = signal;
+    systemClock.setTimer(endEchoes, ECHO_MS, false);
     calls.stopping++;
     const listensAlone = process.listeners(signal).every((listener) => calls.listeners.has(listener));
     await Promise.all(executors.map((pool) => stop(pool, timeoutMs, forceTimeoutMs)));

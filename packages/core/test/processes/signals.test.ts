@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { open, opened } from '../support/latch.mjs';
+import { open, opened, until } from '../support/latch.mjs';
 import { cleanExit, launch } from '../support/program.js';
 
 const SAYS_SO = `{ plugins: [{ onShutdown: () => console.log('stopping') }] }`;
@@ -71,6 +71,31 @@ describe('shutdownOnSignals', () => {
     await printed('stopping');
     child.kill('SIGINT');
     expect(await ended).toMatchObject({ signal: 'SIGINT', stderr: expect.stringContaining('1 running, 1 unstarted') });
+  });
+
+  it.each([0, 200])('drains when a launcher repeats the signal, and the owner is busy for %i ms', async (busyMs) => {
+    const { latches, printed, ended } = await signalled(`
+      const pool = start();
+      core.shutdownOnSignals(pool);
+      process.once('SIGTERM', () => {
+        process.once('SIGTERM', () => console.log('repeated'));
+        process.kill(process.pid, 'SIGTERM');
+        blockFor(${busyMs});
+      });
+      await pool.submit('hold', latches);
+      console.log('finished');`);
+    await Promise.race([printed('repeated'), ended]);
+    open(latches.release);
+    expect(await ended).toEqual(cleanExit('repeated\nfinished\n'));
+  });
+
+  it('lets the same signal end the process later on', async () => {
+    const { child, ended } = await signalled(`
+      const pool = start();
+      core.shutdownOnSignals(pool, { timeoutMs: Infinity });
+      pool.execute('spin', latches);`);
+    await until(() => !child.kill('SIGTERM'));
+    expect(await ended).toMatchObject({ signal: 'SIGTERM', stderr: expect.stringContaining('second signal') });
   });
 
   it('ends a process that something else keeps alive, as the signal would have', async () => {
