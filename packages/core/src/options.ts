@@ -36,6 +36,21 @@ export function checkKeys(options: unknown, known: readonly string[]): void {
   for (const key of Object.keys(options)) if (!known.includes(key)) throw unknownOption(key, options, known);
 }
 
+/** What an option may be, in words that follow "must be", and the test for that. */
+export type OptionRule = readonly [allowed: string, accepts: (value: unknown) => boolean];
+
+/** Throws core's error for a wrong option, unless `rule` accepts the value. */
+export function checkOption(name: string, value: unknown, [allowed, accepts]: OptionRule): void {
+  if (!accepts(value)) throw invalidOption(name, value, allowed);
+}
+
+/** Refuses an option that has no rule, or breaks its rule. One that is undefined counts as left out. */
+export function checkOptions<Options extends object>(options: Options, rules: Record<keyof Options, OptionRule>): void {
+  checkKeys(options, Object.keys(rules));
+  for (const [name, value] of Object.entries(options))
+    if (value !== undefined) checkOption(name, value, rules[name as keyof Options]);
+}
+
 export function checkCount(name: string, value: number, least: number, most = Infinity): number {
   if ((Number.isInteger(value) || value === Infinity) && value >= least && value <= most) return value;
   throw outOfRange(name, value, `a whole number from ${least} ${most === Infinity ? 'up' : `to ${most}`}`);

@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { checkOptions, type OptionRule } from '@threadwright/core';
 
 export interface BacklogOptions {
   /** A task goes to the dead letters when this attempt, or a later one, fails. Default 5. */
@@ -27,17 +27,21 @@ export interface Page {
   limit?: number | undefined;
 }
 
-type Rule = readonly [allowed: string, accepts: (value: number) => boolean];
+function numberRule(allowed: string, accepts: (value: number) => boolean): OptionRule {
+  return [allowed, (value) => typeof value === 'number' && accepts(value)];
+}
 
-const integerFrom = (least: number): Rule => [
-  `an integer of ${least} or more`,
-  (value) => Number.isSafeInteger(value) && value >= least,
-];
-const DURATION: Rule = ['from 0 to 2147483647', (value) => value >= 0 && value < 2 ** 31];
+const integerFrom = (least: number): OptionRule =>
+  numberRule(`an integer of ${least} or more`, (value) => Number.isSafeInteger(value) && value >= least);
+const ATTEMPTS = numberRule(
+  'an integer of 1 or more, or Infinity',
+  (value) => value >= 1 && Math.floor(value) === value,
+);
+const DURATION = numberRule('from 0 to 2147483647', (value) => value >= 0 && value < 2 ** 31);
 
 export function toSettings(options: BacklogOptions): Settings {
-  check('Backlog', options, {
-    maxAttempts: ['an integer of 1 or more, or Infinity', (value) => value >= 1 && Math.floor(value) === value],
+  checkOptions(options, {
+    maxAttempts: ATTEMPTS,
     backoffMs: DURATION,
     maxBackoffMs: DURATION,
     leasesPerThread: integerFrom(1),
@@ -52,25 +56,12 @@ export function toSettings(options: BacklogOptions): Settings {
 }
 
 export function checkAddOptions(options: AddOptions): void {
-  check('Backlog.add', options, {
+  checkOptions(options, {
     priority: ['a finite number', Number.isFinite],
-    timeoutMs: ['above 0', (value) => value > 0],
+    timeoutMs: numberRule('above 0', (value) => value > 0),
   });
 }
 
 export function checkPage(page: Page): void {
-  check('Backlog.deadLetters', page, { offset: integerFrom(0), limit: integerFrom(1) });
-}
-
-function check(caller: string, options: object, rules: Record<string, Rule>): void {
-  if (typeof options !== 'object' || options === null)
-    throw new TypeError(`${caller}: options must be an object, but are ${inspect(options)}`);
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(rules, name))
-      throw new TypeError(`${caller} has no option "${name}". It has ${Object.keys(rules).join(', ')}`);
-    const [allowed, accepts] = rules[name]!;
-    if (value !== undefined && (typeof value !== 'number' || !accepts(value))) {
-      throw new TypeError(`${caller}: ${name} must be ${allowed}, but is ${inspect(value)}`);
-    }
-  }
+  checkOptions(page, { offset: integerFrom(0), limit: integerFrom(1) });
 }

@@ -14,7 +14,7 @@ test('wrong options are refused by name', async () => {
   const store = localStore(directory);
   expect(() => localStore('')).toThrow('localStore needs the path');
   expect(() => new Backlog('./data')).toThrow('Backlog needs a store');
-  expect(() => new Backlog(store, { retries: 3 })).toThrow('no option "retries"');
+  expect(() => new Backlog(store, { retries: 3 })).toThrow('Unknown option retries');
   expect(() => new Backlog(store, { maxAttempts: 0 })).toThrow(
     'maxAttempts must be an integer of 1 or more, or Infinity, but is 0',
   );

@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { inspect } from 'node:util';
 import type { MeterProvider, TracerProvider } from '@opentelemetry/api';
+import type { OptionRule } from '@threadwright/core';
 
 export interface OtelPluginOptions {
   /** Default true. */
@@ -23,10 +23,8 @@ export interface OtelPluginOptions {
   threadSdk?: URL | string | undefined;
 }
 
-type Rule = readonly [allowed: string, accepts: (value: unknown) => boolean];
-
-const BOOLEAN: Rule = ['true or false', (value) => typeof value === 'boolean'];
-const RULES: Record<keyof OtelPluginOptions, Rule> = {
+const BOOLEAN: OptionRule = ['true or false', (value) => typeof value === 'boolean'];
+export const OPTION_RULES: Record<keyof OtelPluginOptions, OptionRule> = {
   metrics: BOOLEAN,
   tracing: BOOLEAN,
   meterProvider: ['a MeterProvider', (value) => typeof Object(value).getMeter === 'function'],
@@ -38,20 +36,4 @@ const RULES: Record<keyof OtelPluginOptions, Rule> = {
 
 export function fileUrl(module: URL | string): string {
   return typeof module === 'string' && isAbsolute(module) ? pathToFileURL(module).href : String(module);
-}
-
-function invalid(message: string): TypeError {
-  return Object.assign(new TypeError(message), { code: 'ERR_THREADWRIGHT_INVALID_OPTION' });
-}
-
-export function checkOptions(options: OtelPluginOptions): void {
-  if (typeof options !== 'object' || options === null)
-    throw invalid(`options must be an object, but is ${inspect(options)}`);
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(RULES, name))
-      throw invalid(`Unknown option ${name}. The options are ${Object.keys(RULES).join(', ')}`);
-    const [allowed, accepts] = RULES[name as keyof OtelPluginOptions];
-    if (value !== undefined && !accepts(value))
-      throw invalid(`${name} must be ${allowed}, but is ${inspect(value, { depth: 0 })}`);
-  }
 }

@@ -1,7 +1,7 @@
 import { context, createNoopMeter, metrics, trace } from '@opentelemetry/api';
-import type { Executor, Plugin } from '@threadwright/core';
+import { checkOptions, type Executor, type Plugin } from '@threadwright/core';
 import { SCOPE } from './conventions.js';
-import { checkOptions, fileUrl, type OtelPluginOptions } from './options.js';
+import { fileUrl, OPTION_RULES, type OtelPluginOptions } from './options.js';
 import { Registry } from './registry.js';
 import type { Series } from './series.js';
 import { TaskSpan } from './task-span.js';
@@ -40,7 +40,7 @@ function traceHooks({ tracerProvider = trace, recordExceptions = false }: OtelPl
 
 /** Metrics for a pool, and a span for each of its tasks. One plugin may serve several pools. */
 export function otelPlugin(options: OtelPluginOptions = {}): Plugin {
-  checkOptions(options);
+  checkOptions(options, OPTION_RULES);
   const { tracing = true, threadSdk } = options;
   const measured = options.metrics === false ? {} : metricHooks(options);
   const traced = tracing ? traceHooks(options) : {};

@@ -200,7 +200,7 @@ test('a forgotten pool can be collected, and its counts are kept', async () => {
 
 test.each([
   [{ metric: false }, /Unknown option metric/],
-  [{ tracing: 'no' }, /tracing must be true or false, but is 'no'/],
+  [{ tracing: 'no' }, /tracing must be true or false, but is "no"/],
   [{ threadSdk: './sdk.js' }, /threadSdk must be a file URL or an absolute path/],
   [{ meterProvider: {} }, /meterProvider must be a MeterProvider/],
   [null, /options must be an object/],

@@ -14,11 +14,11 @@ test('env, execArgv and resourceLimits reach the child', async () => {
 
 test.each([
   [null, 'options must be an object'],
-  [{ workerData: 1 }, "one of resourceLimits, env, execArgv, daemon, recycle, but is 'workerData'"],
-  [{ resourceLimits: { stackSizeMb: 4 } }, "but is 'stackSizeMb'"],
+  [{ workerData: 1 }, 'workerData (1). The options are resourceLimits, env, execArgv, daemon, recycle'],
+  [{ resourceLimits: { stackSizeMb: 4 } }, 'Unknown option stackSizeMb'],
   [
     { resourceLimits: { maxOldGenerationSizeMb: '64' } },
-    "maxOldGenerationSizeMb must be a number above 0, but is '64'",
+    'maxOldGenerationSizeMb must be a number above 0, but is "64"',
   ],
   [{ env: 'A=1' }, 'env must be an object'],
   [{ execArgv: '--expose-gc' }, 'execArgv must be an array of strings'],

@@ -1,12 +1,13 @@
-import { inspect } from 'node:util';
+import { checkOption, type OptionRule } from '@threadwright/core';
 
-export function invalid(what: string, value: unknown, allowed: string): TypeError {
-  return new TypeError(`${what} must be ${allowed}, but is ${inspect(value, { depth: 0 })}`);
+export function oneOf(values: readonly unknown[]): OptionRule {
+  return [`one of ${values.join(', ')}`, (value) => values.includes(value)];
 }
 
 /** Observables are lazy, so without this a wrong argument would surface far from the call that passed it. */
 export function checkPool(pool: unknown, method: string): void {
-  if (typeof (pool as Record<string, unknown> | undefined)?.[method] !== 'function') {
-    throw invalid('The first argument', pool, `a pool that has ${method}()`);
-  }
+  checkOption('The first argument', pool, [
+    `a pool that has ${method}()`,
+    (value) => typeof Object(value)[method] === 'function',
+  ]);
 }

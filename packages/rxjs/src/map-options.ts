@@ -1,7 +1,11 @@
-import type { MapOptions } from '@threadwright/core';
-import { invalid } from './checks.js';
+import { checkOption, type MapOptions, type OptionRule } from '@threadwright/core';
+import { oneOf } from './checks.js';
 
 const OVERFLOW_RULES = ['error', 'drop-newest', 'drop-oldest'] as const;
+const BUFFER_SIZE: OptionRule = [
+  'a whole number from 0, or Infinity',
+  (size) => size === Infinity || (Number.isInteger(size) && (size as number) >= 0),
+];
 
 export type OverflowRule = (typeof OVERFLOW_RULES)[number];
 
@@ -23,12 +27,10 @@ export interface MapSettings<Input> {
 }
 
 export function toSettings<Input>(options: MapOnPoolOptions<Input> = {}): MapSettings<Input> {
-  if (typeof options !== 'object' || options === null) throw invalid('The options', options, 'an object');
+  checkOption('The options', options, ['an object', (value) => typeof value === 'object' && value !== null]);
   const { ahead = 1024, bufferSize = 1_048_576, overflow = 'error', onDrop, ...rest } = options;
-  if (bufferSize !== Infinity && !(Number.isInteger(bufferSize) && bufferSize >= 0)) {
-    throw invalid('bufferSize', bufferSize, 'a whole number from 0, or Infinity');
-  }
-  if (!OVERFLOW_RULES.includes(overflow)) throw invalid('overflow', overflow, `one of ${OVERFLOW_RULES.join(', ')}`);
-  if (onDrop !== undefined && typeof onDrop !== 'function') throw invalid('onDrop', onDrop, 'a function');
+  checkOption('bufferSize', bufferSize, BUFFER_SIZE);
+  checkOption('overflow', overflow, oneOf(OVERFLOW_RULES));
+  checkOption('onDrop', onDrop, ['a function', (value) => value === undefined || typeof value === 'function']);
   return { bufferSize, overflow, onDrop, mapOptions: { ...rest, ahead } };
 }

@@ -1,15 +1,16 @@
-import type {
-  Executor,
-  Plugin,
-  RejectionReason,
-  TaskEnd,
-  TaskInfo,
-  TaskStart,
-  ThreadEnd,
-  ThreadInfo,
+import {
+  checkOption,
+  type Executor,
+  type Plugin,
+  type RejectionReason,
+  type TaskEnd,
+  type TaskInfo,
+  type TaskStart,
+  type ThreadEnd,
+  type ThreadInfo,
 } from '@threadwright/core';
 import { Observable } from 'rxjs';
-import { checkPool, invalid } from './checks.js';
+import { checkPool, oneOf } from './checks.js';
 
 export type PoolEvent =
   | { readonly type: 'submitted'; readonly task: TaskInfo }
@@ -43,9 +44,7 @@ export function poolEvents<Type extends PoolEventType = PoolEventType>(
 ): Observable<Extract<PoolEvent, { type: Type }>>;
 export function poolEvents(pool: Executor, ...types: PoolEventType[]): Observable<PoolEvent> {
   checkPool(pool, 'use');
-  for (const type of types) {
-    if (!ALL_TYPES.includes(type)) throw invalid('An event type', type, `one of ${ALL_TYPES.join(', ')}`);
-  }
+  for (const type of types) checkOption('An event type', type, oneOf(ALL_TYPES));
   return new Observable((subscriber) => {
     if (pool.state === 'terminated') return subscriber.complete();
     const plugin: Plugin = { onAttach: () => () => subscriber.complete() };

@@ -136,7 +136,7 @@ test('a closure runs on an AsyncPoolExecutor', async () => {
 
 test('wrong arguments are named', async () => {
   const { pool } = setUp();
-  expect(() => mapOnPool('work', pool)).toThrow("must be a pool that has map(), but is 'work'");
+  expect(() => mapOnPool('work', pool)).toThrow('must be a pool that has map(), but is "work"');
   expect(() => mapOnPool(pool, 'work', 4)).toThrow('The options must be an object, but is 4');
   expect(() => mapOnPool(pool, 'work', { bufferSize: -1 })).toThrow('bufferSize must be');
   expect(() => mapOnPool(pool, 'work', { overflow: 'drop' })).toThrow('one of error, drop-newest, drop-oldest');

@@ -60,7 +60,7 @@ test('watching an idle pool does not keep the process alive', () => {
 
 test('wrong arguments are named', () => {
   const { pool } = setUp();
-  expect(() => poolEvents(pool, 'end')).toThrow(/event type must be one of submitted, .* but is 'end'/);
+  expect(() => poolEvents(pool, 'end')).toThrow(/event type must be one of submitted, .* but is "end"/);
   expect(() => poolStats(pool, 0)).toThrow('intervalMs must be a number from 1');
   expect(() => poolStats()).toThrow('must be a pool');
 });

@@ -1,5 +1,5 @@
-import type { Executor } from '@threadwright/core';
-import { checkOptions, DURATION, poolOrAll, SIGNAL } from '../arguments.js';
+import { checkOptions, type Executor } from '@threadwright/core';
+import { DURATION, poolOrAll, SIGNAL } from '../arguments.js';
 import { type WatchOptions, watch } from '../watch.js';
 import { crashLoop, failingTasks, ignoredInterrupts, threadChurn, unobservedFailures } from './failure-checks.js';
 import type { Finding } from './finding.js';

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
-import { checkOptions, DURATION } from '../arguments.js';
+import { checkOptions } from '@threadwright/core';
+import { DURATION } from '../arguments.js';
 import { type ThreadDumpOptions, threadDump } from './thread-dump.js';
 import type { ThreadDump } from './types.js';
 

@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
-import type { Executor, ThreadStatus } from '@threadwright/core';
-import { checkOptions, DURATION, hasThreads, poolOrAll } from '../arguments.js';
+import { checkOptions, type Executor, type ThreadStatus } from '@threadwright/core';
+import { DURATION, hasThreads, poolOrAll } from '../arguments.js';
 import { printable } from '../text.js';
 import { formatDump } from './format.js';
 import { frameLocator } from './frames.js';

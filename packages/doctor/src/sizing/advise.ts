@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
-import type { Executor } from '@threadwright/core';
-import { checkOptions, checkPool, DURATION, hasThreads, POSITIVE, SIGNAL } from '../arguments.js';
+import { checkOptions, type Executor } from '@threadwright/core';
+import { checkPool, DURATION, hasThreads, POSITIVE, SIGNAL } from '../arguments.js';
 import { count, duration, printable, quote } from '../text.js';
 import { type WatchOptions, watch } from '../watch.js';
 import { DEFAULT_LATENCY_TARGET_MS, type Size, sizeFor, type Workload } from './formula.js';

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { AMOUNT, check, checkOptions, DURATION, POSITIVE } from '../arguments.js';
+import { checkOption, checkOptions } from '@threadwright/core';
+import { AMOUNT, DURATION, POSITIVE } from '../arguments.js';
 
 export interface Workload {
   /** The mean time for which a task uses a CPU. */
@@ -35,7 +36,7 @@ export function sizeFor(workload: Workload): Size {
   });
   const { computeMs, waitMs = 0, cpus = availableParallelism() } = workload;
   const { slowTaskMs = computeMs + waitMs, latencyTargetMs = DEFAULT_LATENCY_TARGET_MS } = workload;
-  check('computeMs', computeMs, POSITIVE);
+  checkOption('computeMs', computeMs, POSITIVE);
   const tasksPerMs = cpus / computeMs;
   return {
     threads: Math.round(Math.max(cpus + 1, cpus * (1 + waitMs / computeMs))),

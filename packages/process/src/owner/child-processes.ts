@@ -1,10 +1,10 @@
 import type { ThreadFactory } from '@threadwright/core';
 import { ChildThread } from './child-thread.js';
-import { type ChildProcessesOptions, checkOptions } from './options.js';
+import { type ChildProcessesOptions, checkProcessOptions } from './options.js';
 
 /** A thread factory whose threads are child processes, so that no crash of a task can take the owner with it. */
 export function childProcesses(options: ChildProcessesOptions = {}): ThreadFactory {
-  checkOptions(options);
+  checkProcessOptions(options);
   const settings = { ...options };
   return {
     daemon: settings.daemon,

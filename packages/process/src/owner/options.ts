@@ -1,5 +1,4 @@
-import { inspect } from 'node:util';
-import type { RecycleLimits } from '@threadwright/core';
+import { checkOptions, type OptionRule, type RecycleLimits } from '@threadwright/core';
 
 export interface ChildProcessesOptions {
   /** Limits on each child's JavaScript heap, as for a `Worker`. */
@@ -15,27 +14,23 @@ export interface ChildProcessesOptions {
   recycle?: RecycleLimits | undefined;
 }
 
-function check(isValid: boolean, name: string, value: unknown, allowed: string): void {
-  if (isValid) return;
-  const message = `${name} must be ${allowed}, but is ${inspect(value, { depth: 0, maxStringLength: 80 })}`;
-  throw Object.assign(new TypeError(message), { code: 'ERR_THREADWRIGHT_INVALID_OPTION' });
-}
+const OBJECT: OptionRule = ['an object', (value) => typeof value === 'object' && value !== null];
+const MEGABYTES: OptionRule = ['a number above 0', (value) => Number.isFinite(value) && (value as number) > 0];
+const CHECKED_BY_POOL: OptionRule = ['anything', () => true];
 
-function checkObject(name: string, object: object, known?: readonly string[]): void {
-  check(typeof object === 'object' && object !== null, name, object, 'an object');
-  if (known === undefined) return;
-  for (const key of Object.keys(object))
-    check(known.includes(key), `Each key of ${name}`, key, `one of ${known.join(', ')}`);
-}
-
-/** The pool checks `daemon` and `recycle`. */
-export function checkOptions(options: ChildProcessesOptions): void {
-  checkObject('options', options, ['resourceLimits', 'env', 'execArgv', 'daemon', 'recycle']);
-  const { resourceLimits = {}, env = {}, execArgv = [] } = options;
-  checkObject('resourceLimits', resourceLimits, ['maxOldGenerationSizeMb', 'maxYoungGenerationSizeMb']);
-  for (const [limit, size = 1] of Object.entries(resourceLimits))
-    check(Number.isFinite(size) && size > 0, `resourceLimits.${limit}`, size, 'a number above 0');
-  checkObject('env', env);
-  const areStrings = Array.isArray(execArgv) && execArgv.every((flag) => typeof flag === 'string');
-  check(areStrings, 'execArgv', execArgv, 'an array of strings');
+export function checkProcessOptions(options: ChildProcessesOptions): void {
+  checkOptions(options, {
+    resourceLimits: OBJECT,
+    env: OBJECT,
+    execArgv: [
+      'an array of strings',
+      (flags) => Array.isArray(flags) && flags.every((flag) => typeof flag === 'string'),
+    ],
+    daemon: CHECKED_BY_POOL,
+    recycle: CHECKED_BY_POOL,
+  });
+  checkOptions(options.resourceLimits ?? {}, {
+    maxOldGenerationSizeMb: MEGABYTES,
+    maxYoungGenerationSizeMb: MEGABYTES,
+  });
 }
