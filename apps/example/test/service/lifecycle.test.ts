@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
@@ -28,6 +28,21 @@ test.each([[[]], [['--processes']]])('SIGTERM under load answers every accepted 
   expect((await text(response)).length).toBe(6_000_008);
   expect(await service.nextLine()).toBe('Stopped, with every request answered');
   expect(await service.exited).toEqual({ code: 0, stderr: '' });
+});
+
+test("the service stops gracefully when npm's shell dies of a signal", async () => {
+  const env = { ...process.env, npm_lifecycle_event: 'start' };
+  // The command after it keeps any shell from replacing itself with the service.
+  const inShell = (flags) => spawn('sh', ['-c', '"$0" "$@"; exit', process.execPath, ...flags], { env });
+  const service = await startService([], dataFolder(), inShell);
+  await service.hang();
+  const queued = service.post('/render', 'kept');
+  await service.untilQueued(1);
+
+  service.child.kill('SIGTERM');
+  expect(await service.nextLine()).toBe('Stopping on the end of npm');
+  expect(await (await queued).text()).toBe('<p>kept</p>\n');
+  expect(await service.nextLine()).toBe('Stopped, with every request answered');
 });
 
 function failToStart(...args) {

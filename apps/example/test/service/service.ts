@@ -17,9 +17,9 @@ export function dataFolder() {
 }
 
 /** Starts the built service with one thread, and with a timeout that no test meets by accident. */
-export async function startService(args = [], data = dataFolder()) {
+export async function startService(args = [], data = dataFolder(), launch = (flags) => spawn(process.execPath, flags)) {
   const defaults = ['--serve', '--port', '0', '--threads', '1', '--timeout', '60000', '--data', data];
-  const child = spawn(process.execPath, [main, ...defaults, ...args]);
+  const child = launch([main, ...defaults, ...args]);
   let stderr = '';
   child.stderr.setEncoding('utf8').on('data', (text) => {
     stderr += text;
