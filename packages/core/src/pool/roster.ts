@@ -142,7 +142,7 @@ export class Roster {
     if (unplanned) this.size--;
     worker.exitTimer?.cancel();
     const task = pool.crew.taskOf(worker);
-    const failed = unplanned || task !== undefined || (!worker.killed && ('error' in exit || exit.code !== 0));
+    const failed = task !== undefined || !worker.leftAsPlanned(exit);
     let error: Error | undefined;
     // It counts as leaving until its hooks have run, so that the pool cannot terminate under them.
     this.leaving.add(worker);

@@ -1,7 +1,7 @@
 import type { ThreadInfo } from '../api/executor.js';
 import type { ThreadExitReason } from '../api/plugin.js';
 import type { TaskInfo } from '../api/task.js';
-import type { Thread } from '../api/thread-factory.js';
+import type { Thread, ThreadExit } from '../api/thread-factory.js';
 import type { Timer } from './crew.js';
 
 /** The state machine's record of one thread. */
@@ -31,6 +31,11 @@ export class Worker {
     this.info = { id, name: `${poolName}-${id}`, threadId: undefined, pid: undefined };
     this.createdAt = now;
     this.idleSince = now;
+  }
+
+  /** Whether the pool had let it go, and it then ended cleanly or by the pool's own hand. */
+  leftAsPlanned(exit: ThreadExit): boolean {
+    return this.exitReason !== undefined && (this.killed || (!('error' in exit) && exit.code === 0));
   }
 
   /** Resolves when it is ready or no longer wanted. Rejects if it fails to start. */

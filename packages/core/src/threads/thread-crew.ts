@@ -238,7 +238,8 @@ export class ThreadCrew implements Crew {
   private reportExit(worker: Worker, exit: ThreadExit, idleMember: Member | undefined): void {
     const { chores, pool } = this;
     const failedToStart = worker.phase !== 'ready' && worker.exitReason === undefined;
-    const crashed = worker.phase === 'ready' && !worker.killed;
+    // A thread that retires may not have heard of the last broadcasts that it was sent.
+    const crashed = worker.phase === 'ready' && !worker.leftAsPlanned(exit);
     let told = crashed && idleMember !== undefined && chores.blame(idleMember, crashError(worker, undefined, exit));
     if (failedToStart) told = chores.failIfStranded(startError(worker, exit));
     pool.roster.threadExited(worker, exit, told);

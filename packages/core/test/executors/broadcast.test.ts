@@ -1,4 +1,6 @@
+import { workerThreads } from '@threadwright/core';
 import { expect, test } from 'vitest';
+import { blockUntil } from '../support/latch.mjs';
 import { makeGate, occupy, range, threadPool } from './support.js';
 
 /** What each of the pool's threads remembers. */
@@ -50,6 +52,21 @@ test('a broadcast outlives a thread that dies in a task before reaching it', asy
   stuck.cancel();
   expect(await broadcast).toEqual([1]);
   expect(await pool.submit('recall')).toEqual([1]);
+});
+
+test('a broadcast outlives a thread that retires before hearing of it', async () => {
+  const pool = threadPool({ corePoolSize: 1, threadFactory: workerThreads({ recycle: { afterTasks: 1 } }) });
+  await pool.prestartAllCoreThreads();
+  const { gate, open } = makeGate();
+  const last = pool.submit('waitAtExit', { gate });
+  // The owner stands still, so it has not heard that the thread is leaving.
+  blockUntil(() => Atomics.load(gate, 0) === 1);
+  const broadcast = pool.broadcast('remember', 1);
+  open();
+  await last;
+  expect(await broadcast).toEqual([1]);
+  expect(await pool.submit('recall')).toEqual([1]);
+  expect(pool.uncaught).toEqual([]);
 });
 
 test('a broadcast that cannot run says why', async () => {

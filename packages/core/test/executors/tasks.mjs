@@ -18,6 +18,11 @@ export function waitInTimer(input) {
   setTimeout(wait, 0, input);
 }
 
+/** Returns at once, and blocks its thread when that has all but exited. */
+export function waitAtExit(input) {
+  process.once('exit', () => wait(input));
+}
+
 export async function waitForSignal({ gate }, { signal }) {
   Atomics.add(gate, 0, 1);
   while (!signal.aborted) await sleep(1);
