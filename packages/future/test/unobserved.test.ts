@@ -20,9 +20,11 @@ async function reportsOf(script) {
   return JSON.parse(stdout);
 }
 
-const fullPool = (policy) => `
+const poolOfOne = (policy) => `
   const pool = new AsyncPoolExecutor({ maximumPoolSize: 1, queue: new SynchronousQueue(), rejectionPolicy: ${policy} });
-  for (const turn of [1, 2]) CompletableFuture.runAsync(pool, async () => {}).thenRun(String);`;
+  const run = () => CompletableFuture.runAsync(pool, async () => {});`;
+const fullPool = (policy) => `${poolOfOne(policy)} for (const turn of [1, 2]) run().thenRun(String);`;
+const allOfDiscards = (last) => `${poolOfOne('{ rejected() {} }')} CompletableFuture.allOf(run(), run(), ${last});`;
 
 test.each([
   ['a lone failure', 'fail()', ['lost']],
@@ -37,6 +39,7 @@ test.each([
     'source.whenComplete(JSON.parse); source.cancel()',
     ['ERR_THREADWRIGHT_CANCELLED'],
   ],
+  ['a failure behind a discard', `${allOfDiscards('source')} fail()`, ['ERR_THREADWRIGHT_REJECTED']],
   ['a refusal', fullPool('undefined'), ['ERR_THREADWRIGHT_REJECTED']],
 ])('%s is reported once', async (_, script, expected) => {
   expect(await reportsOf(script)).toEqual(expected);
@@ -48,6 +51,7 @@ test.each([
   ['a failure read by getNow', 'fail(); try { source.getNow(); } catch {}'],
   ['a cancelled chain', 'source.thenApply(String).thenRun(String); source.cancel()'],
   ['a discarded task', fullPool('{ rejected() {} }')],
+  ['one discard behind another', allOfDiscards('run()')],
   ['a timeout that was not needed', 'source.orTimeout(1e9).complete(1)'],
 ])('%s is not reported', async (_, script) => {
   expect(await reportsOf(script)).toEqual([]);

@@ -37,9 +37,8 @@ export class Failure {
 
   /** Keeps the errors that lose to this one, as Java's `addSuppressed` does. Returns the failure to pass on. */
   suppress(losers: readonly Failure[]): Failure {
-    const errors = losers
-      .filter((loser) => !loser.isCancellation && loser.error !== this.error)
-      .map(({ error }) => error);
+    const kept = losers.filter((loser) => !loser.isCancellation && loser.error !== this.error);
+    const errors = kept.map(({ error }) => error);
     if (errors.length === 0) return this;
     const winner = this.error as { suppressed?: unknown };
     const earlier = winner?.suppressed ?? [];
@@ -47,7 +46,7 @@ export class Failure {
     if (!canKeep || !Reflect.set(winner, 'suppressed', [...new Set([...earlier, ...errors])])) {
       process.emitWarning(`The failure ${inspect(winner)} took the place of ${inspect(errors)}`, 'SuppressedWarning');
     }
-    // A cancellation that carries a real error must be reported like one.
-    return this.#quiet ? new Failure(this.error, false) : this;
+    // A chosen outcome that carries a real error must be reported like one.
+    return this.#quiet && kept.some((loser) => !loser.#quiet) ? new Failure(this.error, false) : this;
   }
 }
