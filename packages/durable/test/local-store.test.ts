@@ -103,6 +103,45 @@ test('when the file cannot grow, add fails and what was acknowledged is there', 
   expect(await scene.backlog.size()).toBe(count);
 });
 
+describe('the check at opening', () => {
+  /** Reopens a store of one task, with preloads that run `code` in the checking process if they reach it. */
+  async function reopenWith(preloads) {
+    const scene = await set();
+    await scene.backlog.add('nothing');
+    await scene.backlog.close();
+    const flags = Object.entries(preloads).map(([name, code]) => {
+      const file = join(scene.directory, name);
+      writeFileSync(file, `const fs = require('node:fs'); ${code}`);
+      return `--require "${file}"`;
+    });
+    const body = `process.env.NODE_OPTIONS = ${JSON.stringify(flags.join(' '))};
+      console.log(await backlog.size().catch((error) => error.message));`;
+    return { printed: await runProgram(scene, body), files: readdirSync(scene.directory) };
+  }
+
+  test("gets Yarn's loader, and no other preload", async () => {
+    const mark = "fs.writeFileSync(__filename + '.ran', '')";
+    const { printed, files } = await reopenWith({ 'agent.cjs': mark, '.pnp.cjs': mark });
+    expect([printed, files.filter((name) => name.endsWith('.ran'))]).toEqual(['1\n', ['.pnp.cjs.ran']]);
+  });
+
+  test('starts again after a signal that was meant for the whole service', async () => {
+    const dieOnce = `if (!fs.existsSync(__filename + '.ran')) {
+      fs.writeFileSync(__filename + '.ran', '');
+      process.kill(process.pid, 'SIGTERM');
+    }`;
+    expect(await reopenWith({ '.pnp.cjs': dieOnce })).toEqual({
+      printed: '1\n',
+      files: expect.arrayContaining(['.pnp.cjs.ran']),
+    });
+  });
+
+  test('names a signal that keeps coming', async () => {
+    const { printed } = await reopenWith({ '.pnp.cjs': "process.kill(process.pid, 'SIGKILL')" });
+    expect(printed).toContain('was ended by SIGKILL');
+  });
+});
+
 describe('damage', () => {
   test.each([
     ['emptied', () => Buffer.alloc(0)],

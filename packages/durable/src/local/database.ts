@@ -1,12 +1,10 @@
-import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { BacklogStoreError, messageOf } from '../errors.js';
-import { builtFile } from './files.js';
 import { openEnvironment } from './open.js';
 import { REWOUND, unlessRewound } from './rewind.js';
 import { DAMAGED, Tables } from './tables.js';
+import { verifyInChild } from './verify-in-child.js';
 
 const MOST_REPAIRS = 100;
 
@@ -54,7 +52,7 @@ export class Database {
     for (let tries = 0; tries < MOST_REPAIRS; tries++) {
       const result = await write();
       if (result !== REWOUND) return result;
-      this.#repairing ??= verify(this.directory).finally(() => (this.#repairing = undefined));
+      this.#repairing ??= verifyInChild(this.directory).finally(() => (this.#repairing = undefined));
       await this.#repairing;
     }
     throw new Error('its lock file does not match its data. Stop every process that uses it, and start them again');
@@ -73,7 +71,8 @@ export class Database {
   async #open(): Promise<Tables> {
     // The holders' directory is made last, so it shows that there was a store here.
     const existed = existsSync(this.holdersDirectory);
-    if (statSync(join(this.directory, 'data.mdb'), { throwIfNoEntry: false })?.size) await verify(this.directory);
+    if (statSync(join(this.directory, 'data.mdb'), { throwIfNoEntry: false })?.size)
+      await verifyInChild(this.directory);
     else if (existed) throw new Error(`${DAMAGED}: data.mdb is missing or empty`);
     const root = await openEnvironment(this.directory);
     try {
@@ -97,16 +96,4 @@ export class Database {
     else if (message.includes('Input/output error')) hint = 'the disk is full or failing: ';
     return new BacklogStoreError(`The backlog at ${this.directory} cannot be ${action}: ${hint}${message}`, { cause });
   }
-}
-
-async function verify(directory: string): Promise<void> {
-  // The application's preloads and debugger are not for this program.
-  const env = { ...process.env, NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' };
-  const { stdout } = await promisify(execFile)(process.execPath, [builtFile('verify.js'), directory], { env }).catch(
-    (error) => {
-      if (!['SIGABRT', 'SIGBUS', 'SIGSEGV'].includes(error.signal)) throw error;
-      throw new Error(`${DAMAGED}: reading it ended a process with ${error.signal}`);
-    },
-  );
-  if (stdout) throw new Error(stdout.trim());
 }

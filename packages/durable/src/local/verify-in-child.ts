@@ -1,0 +1,29 @@
+import { type ExecFileException, execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { builtFile } from './files.js';
+import { DAMAGED } from './tables.js';
+
+const CRASH_SIGNALS = ['SIGABRT', 'SIGBUS', 'SIGSEGV'];
+/** Ctrl-C, or a service manager's stop, reaches the child too, and that is when the store is needed most. */
+const MOST_TRIES = 5;
+/** Under Yarn's Plug'n'Play, no package can be found without these. */
+const YARN_LOADERS = /--[\w-]+ (?:"[^"]*\.pnp\.[^"]*"|[^\s"]*\.pnp\.\S*)/g;
+
+/** Runs `verify.ts` on the store, and throws what it finds wrong. */
+export async function verifyInChild(directory: string): Promise<void> {
+  // The application's preloads and debugger are not for this program.
+  const NODE_OPTIONS = process.env.NODE_OPTIONS?.match(YARN_LOADERS)?.join(' ') ?? '';
+  const env = { ...process.env, NODE_OPTIONS, ELECTRON_RUN_AS_NODE: '1' };
+  for (let tries = 1; ; tries++) {
+    try {
+      const { stdout } = await promisify(execFile)(process.execPath, [builtFile('verify.js'), directory], { env });
+      if (stdout) throw new Error(stdout.trim());
+      return;
+    } catch (error) {
+      const { signal } = error as ExecFileException;
+      if (!signal) throw error;
+      if (CRASH_SIGNALS.includes(signal)) throw new Error(`${DAMAGED}: reading it ended a process with ${signal}`);
+      if (tries === MOST_TRIES) throw new Error(`the process that checks it was ended by ${signal}, ${tries} times`);
+    }
+  }
+}
