@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { BacklogStore } from '@threadwright/durable';
-import { type Job, Queue } from 'bullmq';
+import { ErrorCode, type Job, Queue } from 'bullmq';
 import { batchScripts, MOST_CALLS } from './batch-scripts.js';
 import { addJobs, type JobData, type Progress, progressOf, toTask } from './job.js';
 import { Link } from './link.js';
@@ -33,8 +33,16 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
   const withDeadLetter = (id: string, action: (job: Job<JobData>) => Promise<void>): Promise<boolean> =>
     call(async (queue) => {
       const job = (await queue.getJobState(id)) === 'failed' && (await queue.getJob(id));
-      if (job) await action(job);
-      return Boolean(job);
+      if (!job) return false;
+      try {
+        await action(job);
+        return true;
+      } catch (error) {
+        // Another call has retried or removed it meanwhile.
+        const { code } = error as { code?: ErrorCode };
+        if (code === ErrorCode.JobNotInState || code === ErrorCode.JobNotExist) return false;
+        throw error;
+      }
     });
 
   return {

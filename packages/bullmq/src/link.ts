@@ -12,7 +12,11 @@ export function createClient(connection: Connection, overrides: RedisOptions): R
     reconnectOnError: (error: Error) => error.message.startsWith('READONLY'),
     ...overrides,
   };
-  return typeof connection === 'string' ? new Redis(connection, options) : new Redis(options);
+  const client = typeof connection === 'string' ? new Redis(connection, options) : new Redis(options);
+  // ioredis reports a database number that Redis refuses, and then carries on in database 0.
+  return client.on('error', (error: Error & { command?: { name: string } }) => {
+    if (error.command?.name === 'select') client.disconnect(true);
+  });
 }
 
 /**
@@ -38,7 +42,13 @@ export class Link {
     });
     this.client.on('connect', () => this.client.stream.unref());
     this.client.on('ready', () => (this.#lastError = undefined));
-    this.client.on('error', (error) => (this.#lastError = error));
+    let hasFailed = false;
+    this.client.on('connecting', () => (hasFailed = false));
+    // A connection's first error is the cause, and any others follow from it.
+    this.client.on('error', (error) => {
+      if (!hasFailed) this.#lastError = error;
+      hasFailed = true;
+    });
   }
 
   /** Runs `commands` once connected. With `patient`, it keeps trying to connect until the time is up. */

@@ -49,7 +49,6 @@ export class BullmqSubscription implements Subscription {
     const client = createClient(connection, { maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS });
     batchScripts(client);
     client.on('error', (error) => this.#report(error));
-    client.on('ready', () => (this.#lastProblem = undefined));
     const worker: Worker<JobData> = new Worker(queue, (job, token) => this.#process(worker, job, token!), {
       connection: client,
       prefix,
@@ -64,7 +63,11 @@ export class BullmqSubscription implements Subscription {
       settings: { backoffStrategy: (_attempts, _type, error) => (error as RetryLater).delayMs ?? RECONNECT_MS },
     });
     worker.on('error', (error) => this.#report(error));
-    const running = worker.waitUntilReady().then(() => worker.run());
+    const running = worker.waitUntilReady().then(() => {
+      this.#lastProblem = undefined;
+      client.on('ready', () => (this.#lastProblem = undefined));
+      return worker.run();
+    });
     await Promise.race([running.catch((error) => this.#report(error)), this.#stopRequested]);
 
     // Closing waits for Redis, for ever if it is down. So the tasks get all the time they need, and Redis gets a limit.

@@ -113,6 +113,17 @@ withRedis(() => {
     expect(printed).not.toContain('wrong-password');
   });
 
+  test('a database that does not exist is an error, and database 0 is left alone', async () => {
+    const scene = await set({ toConnection: (connection) => ({ ...connection, db: 99 }) });
+    scene.startPool();
+    await expect(scene.backlog.add('nothing')).rejects.toThrow('DB index is out of range');
+    await until(() => scene.errors.length > 0);
+    expect(scene.errors).toMatchObject([{ message: expect.stringContaining('DB index is out of range') }]);
+    const admin = new Redis(scene.redis.connection);
+    onTestFinished(() => admin.disconnect());
+    expect(await admin.keys('*')).toEqual([]);
+  });
+
   test.each(['+client', '-client'])(
     "a thread's later starts are counted too, where the access rules say %s",
     async (rule) => {

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Executor, Plugin, TaskEnd, TaskInfo, ThreadPoolExecutor } from '@threadwright/core';
 import { type BacklogTask, PLUGIN_NAME } from './attachment.js';
@@ -13,6 +14,9 @@ const UNSTARTED_PAUSE_MS = 1_000;
 /** Tasks this quick would starve the threads between commits. Slower ones are better left for any process to take. */
 const QUICK_MS = 10;
 const SLOW_LEASES_PER_THREAD = 2;
+
+/** A stored task belongs to no request: not the one that made the pool, nor the one whose `add` woke the store. */
+const neutralScope = new AsyncResource('ThreadwrightBacklog');
 
 type End = Pick<TaskEnd, 'status' | 'error' | 'startedAt'>;
 
@@ -53,7 +57,7 @@ export class Feeder implements Consumer {
         run.end(end);
       },
     } satisfies Plugin);
-    const subscription = store.consume(this);
+    const subscription = neutralScope.runInAsyncScope(() => store.consume(this));
     let stopped: Promise<void> | undefined;
     this.stop = () => (stopped ??= subscription.stop().then(detach));
   }
@@ -105,7 +109,8 @@ export class Feeder implements Consumer {
       if (this.#pool.state !== 'running')
         return resolve({ status: 'cancelled', error: undefined, startedAt: undefined });
       const tag = new Run(this, { id, attempt: attempts + 1, receipt }, resolve);
-      this.#pool.submitWhenReady(name, input, { priority, timeoutMs, tag }).then(
+      const submit = () => this.#pool.submitWhenReady(name, input, { priority, timeoutMs, tag });
+      neutralScope.runInAsyncScope(submit).then(
         // The plugin's afterExecute brings the outcome.
         ({ future }) => void future.catch(() => {}),
         (error) => resolve({ status: 'failed', error, startedAt: undefined }),

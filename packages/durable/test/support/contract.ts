@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ThreadCrashError, TimeoutError } from '@threadwright/core';
 import { BackloggedError, BacklogStoreError, ProcessDiedError, UnstorableInputError } from '@threadwright/durable';
@@ -143,11 +144,25 @@ export function backlogContract(describeStore, { reclaimMs }) {
         stack: expect.stringContaining('tasks.mjs'),
       });
 
-      expect(await backlog.retryDeadLetter(id)).toBe(true);
+      const retries = await Promise.all([backlog.retryDeadLetter(id), backlog.retryDeadLetter(id)]);
+      expect(retries.sort()).toEqual([false, true]);
       await scene.drained();
       expect(scene.attemptsOf('a')).toEqual([1, 2, 1, 2]);
       expect([await backlog.removeDeadLetter(id), await backlog.removeDeadLetter(id)]).toEqual([true, false]);
       expect([await backlog.deadLetters(), await backlog.size()]).toEqual([[], 0]);
+    });
+
+    test("a stored task is submitted in no request's async context", async () => {
+      const scene = await set();
+      const request = new AsyncLocalStorage();
+      const seen = [];
+      const plugins = [scene.backlog, { onSubmit: () => seen.push(request.getStore()) }];
+      request.run('made the pool', () => scene.startPool({ plugins }));
+      for (const name of ['first', 'second']) {
+        await request.run(name, () => scene.backlog.add('nothing'));
+        await scene.drained();
+      }
+      expect(seen).toEqual([undefined, undefined]);
     });
 
     test('dead letters come in pages', async () => {
