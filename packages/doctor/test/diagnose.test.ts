@@ -206,13 +206,24 @@ describe('a crash loop', () => {
     expect(only('crash-loop', findings).evidence).toMatch(/^3 threads crashed.*ThreadCrashError/);
   });
 
-  test('in loading', async () => {
+  test.each([1, 3])('in loading, seen %i times', async (times) => {
     const broken = join(tempFolder(), 'broken.mjs');
     writeFileSync(broken, "throw new Error('no licence key');");
     const pool = openPool({ tasks: broken });
-    const findings = await under(pool, () => repeat(3, () => pool.submit('echo').catch(ignore)));
+    const findings = await under(pool, () => repeat(times, () => pool.submit('echo').catch(ignore)));
     expect(only('crash-loop', findings).evidence).toMatch(/failed to start.*no licence key/);
   });
+});
+
+test('a pool whose only thread is stuck while a task waits', async () => {
+  const pool = openPool();
+  const impatiently = () => diagnose(pool, { durationMs: 20, stalledAfterMs: 1 });
+  const { open } = await hold(pool);
+  expect(await impatiently()).toEqual([]);
+  pool.execute('echo');
+  expect(await glance(pool)).toEqual([]);
+  expect(only('stalled', await impatiently()).evidence).toMatch(/1 task waiting:\n"render-1" running, in task "block"/);
+  open();
 });
 
 test('threads killed for ignoring interrupts', async () => {

@@ -22,7 +22,9 @@ export function threadChurn(seen: Observation): Verdict {
 
 export function crashLoop(seen: Observation): Verdict {
   const [crashes, failedStarts] = [seen.exitCount('crashed'), seen.exitCount('start-failed')];
-  if (crashes + failedStarts < 2) return undefined;
+  // The pool pauses between failed starts, so a short watch may see only one.
+  const cannotStart = failedStarts > 0 && seen.pool.threads().every(({ state }) => state === 'starting');
+  if (crashes + failedStarts < 2 && !cannotStart) return undefined;
   const { last } = seen.exits.get(crashes >= failedStarts ? 'crashed' : 'start-failed')!;
   return {
     code: 'crash-loop',

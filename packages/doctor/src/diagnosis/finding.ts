@@ -11,6 +11,7 @@ export type FindingCode =
   | 'ignored-interrupts'
   | 'unobserved-failures'
   | 'failing-tasks'
+  | 'stalled'
   | 'stuck-shutdown'
   | 'unclosed-pools';
 
