@@ -54,6 +54,12 @@ test('a file saved on Windows renders as any other', () => {
   });
 });
 
+test('what macOS and Emacs leave beside a file is passed over', () => {
+  const files = { 'docs/a.md': 'ok', 'docs/._a.md': Buffer.from([0, 5, 22, 255]), 'docs/.#a.md': { linkTo: 'lock' } };
+  const { status, pages } = run(files, 'docs');
+  expect([status, pages]).toEqual([0, { 'a.md.html': '<p>ok</p>' }]);
+});
+
 test('names each file that failed, and renders the rest', () => {
   const files = {
     'docs/good.md': 'ok',

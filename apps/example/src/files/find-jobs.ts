@@ -3,6 +3,8 @@ import { join, relative, sep } from 'node:path';
 import type { Job } from './tasks.js';
 
 const MARKDOWN = /\.(md|markdown)$/i;
+/** macOS's metadata and Emacs's locks are named after the file that they stand beside. */
+const SIDE_FILE = /^\.[_#].*\.(md|markdown)$/i;
 
 /**
  * Lists each real Markdown file under `folder` once, with its place under `out`. Links are followed last, so a file that
@@ -24,6 +26,7 @@ export function findJobs(folder: string, out: string, onUnreadable: (path: strin
   function visitFolder(path: string, realPath: string): void {
     try {
       for (const entry of readdirSync(realPath, { withFileTypes: true })) {
+        if (SIDE_FILE.test(entry.name)) continue;
         if (entry.isSymbolicLink()) links.push(join(path, entry.name));
         else visit(join(path, entry.name), join(realPath, entry.name), entry);
       }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { ThreadPoolExecutor } from '@threadwright/core';
+import { ThreadPoolExecutor, workerThreads } from '@threadwright/core';
 import { Backlog, type DeadLetter, localStore } from '@threadwright/durable';
 import { otelPlugin } from '@threadwright/otel';
 import type * as tasks from './job-tasks.js';
@@ -33,14 +33,15 @@ export class Jobs {
       name: 'jobs',
       tasks: new URL('./job-tasks.js', import.meta.url),
       corePoolSize: 1,
+      // Not part of a stored job, which must still find its place after the data has been moved.
+      threadFactory: workerThreads({ workerData: { folder: this.#folder } }),
       plugins: [this.backlog, otelPlugin()],
     });
   }
 
   /** Resolves to the job's id once a crash can no longer lose it. */
   async add(title: string, markdown: string): Promise<string> {
-    const input = { title, markdown, folder: this.#folder };
-    const id = await this.backlog.add('renderJob', input, { timeoutMs: this.#timeoutMs });
+    const id = await this.backlog.add('renderJob', { title, markdown }, { timeoutMs: this.#timeoutMs });
     await writeDurably(this.#receiptPath(id), '');
     return id;
   }

@@ -43,6 +43,8 @@ export function createService(options: ServiceOptions): Service {
     requestTimeout: UPLOAD_TIMEOUT_MS,
     http: { headersTimeout: UPLOAD_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
     forceCloseConnections: true,
+    // By default a misspelt key is dropped in silence.
+    ajv: { customOptions: { removeAdditional: false } },
   });
   app.setErrorHandler(sendError);
   keepToSameOrigin(app);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { dataFolder, startService } from './service.js';
@@ -31,7 +31,7 @@ test('a job is accepted, looked up, fetched and deleted', async () => {
   expect((await service.call('GET', '/jobs/..%2Fbacklog')).status).toBe(400);
 });
 
-test('accepted jobs outlive kill -9', async () => {
+test('accepted jobs outlive kill -9, and a move of the data', async () => {
   const data = dataFolder();
   const filler = '```js\nconst a = [1, 2].map((b) => b);\n```\n'.repeat(300);
   const ids = [];
@@ -44,7 +44,10 @@ test('accepted jobs outlive kill -9', async () => {
     await first.exited;
   }
 
-  const second = await startService([], data);
+  const moved = join(dataFolder(), 'moved');
+  renameSync(data, moved);
+  mkdirSync(data);
+  const second = await startService([], moved);
   for (const [index, id] of ids.entries()) {
     const { result } = await finished(second, id);
     expect(await (await second.call('GET', result)).text()).toContain(`<h1>${index}</h1>`);

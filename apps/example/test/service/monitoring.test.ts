@@ -48,6 +48,8 @@ test('the controls refuse what is out of range', async () => {
     { maximumPoolSize: 10_000 },
     { corePoolSize: 2 },
     { queueCapacity: 0 },
+    { corePoolSize: null },
+    { corePoolSise: 1 },
   ]) {
     expect((await service.resize(sizes)).status).toBe(400);
   }

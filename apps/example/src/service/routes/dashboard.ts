@@ -18,6 +18,8 @@ const FILES = {
 const MOST_UNSENT_BYTES = 2 ** 20;
 
 const integer = (minimum: number, maximum: number) => ({ type: 'integer', minimum, maximum });
+/** Fastify would turn null into 0. Let through as it is, it is refused by the pool. */
+const size = (minimum: number, maximum: number) => ({ ...integer(minimum, maximum), nullable: true });
 const object = (properties: object) => ({ type: 'object', properties, additionalProperties: false });
 
 export function dashboardRoutes(
@@ -44,9 +46,9 @@ export function dashboardRoutes(
   });
 
   const sizes = object({
-    corePoolSize: integer(0, MOST_THREADS),
-    maximumPoolSize: integer(1, MOST_THREADS),
-    queueCapacity: integer(1, MOST_QUEUED),
+    corePoolSize: size(0, MOST_THREADS),
+    maximumPoolSize: size(1, MOST_THREADS),
+    queueCapacity: size(1, MOST_QUEUED),
   });
   app.patch<{ Body: Partial<Sizes> }>('/pool', { schema: { body: sizes } }, async ({ body }) => {
     try {
