@@ -222,6 +222,10 @@ importers:
       '@threadwright/queues':
         specifier: workspace:^
         version: link:../queues
+    devDependencies:
+      signal-exit:
+        specifier: ^4.1.0
+        version: 4.1.0
 
   packages/doctor:
     devDependencies:

@@ -1,7 +1,7 @@
-import { setImmediate } from 'node:timers';
 import type { Executor, GracefulShutdownOptions } from '../api/executor.js';
 import { systemClock } from '../clock.js';
 import { checkDuration, checkKeys, checkMethods, invalidOption } from '../options.js';
+import { setImmediate } from '../real-timers.js';
 import { checkGracefulOptions } from './base-executor.js';
 import { processWide } from './process-wide.js';
 
@@ -52,6 +52,28 @@ function reportAbandoned(pool: Executor): void {
   writeSync(2, `Pool "${pool.name}" was ended by a second signal: ${activeCount} running, ${queueSize} unstarted\n`);
 }
 
+/**
+ * The package signal-exit, which many others load, ends the process only if nobody else listens. Each copy has one
+ * listener, and counts itself where other such libraries can see it: version 4 in the first place, and 3 in the second.
+ */
+function signalExitListeners(): number {
+  const emitters = [
+    Reflect.get(globalThis, Symbol.for('signal-exit emitter')),
+    Reflect.get(process, '__signal_exit_emitter__'),
+  ];
+  return emitters.reduce((total, emitter) => total + (emitter?.count ?? 0), 0);
+}
+
+function applicationListens(signal: NodeJS.Signals): boolean {
+  return process.listeners(signal).filter((listener) => !calls.listeners.has(listener)).length > signalExitListeners();
+}
+
+/** Lets the signal do what it would have done without the pools. */
+function raiseAgain(signal: NodeJS.Signals): void {
+  for (const listener of process.listeners(signal)) if (calls.listeners.has(listener)) process.off(signal, listener);
+  process.kill(process.pid, signal);
+}
+
 /** Not `process.exit`, which waits for a thread that is inside a native call. */
 function die(signal: NodeJS.Signals): void {
   process.removeAllListeners(signal);
@@ -94,9 +116,9 @@ export function shutdownOnSignals(
     mayEcho = signal;
     systemClock.setTimer(endEchoes, ECHO_MS, false);
     calls.stopping++;
-    const listensAlone = process.listeners(signal).every((listener) => calls.listeners.has(listener));
+    const listensAlone = !applicationListens(signal);
     await Promise.all(executors.map((pool) => stop(pool, timeoutMs, forceTimeoutMs)));
-    if (--calls.stopping === 0 && listensAlone) systemClock.setTimer(() => die(signal), exitDelayMs, false);
+    if (--calls.stopping === 0 && listensAlone) systemClock.setTimer(() => raiseAgain(signal), exitDelayMs, false);
   }
 
   // First in line, so that it still sees an application's `once` listener.

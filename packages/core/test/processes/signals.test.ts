@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { describe, expect, it } from 'vitest';
 import { open, opened, until } from '../support/latch.mjs';
 import { cleanExit, launch } from '../support/program.js';
@@ -87,6 +88,16 @@ describe('shutdownOnSignals', () => {
     await Promise.race([printed('repeated'), ended]);
     open(latches.release);
     expect(await ended).toEqual(cleanExit('repeated\nfinished\n'));
+  });
+
+  it('ends the process through signal-exit, which leaves that to any other listener', async () => {
+    const { ended } = await signalled(`
+      const { onExit } = await import(${JSON.stringify(createRequire(import.meta.url).resolve('signal-exit'))});
+      onExit(() => console.log('cleaned up'));
+      core.shutdownOnSignals(start(), { exitDelayMs: 0 });
+      setInterval(() => {}, 1000);
+      open(latches.started);`);
+    expect(await ended).toEqual({ ...cleanExit('cleaned up\n'), code: null, signal: 'SIGTERM' });
   });
 
   it('lets the same signal end the process later on', async () => {
