@@ -51,8 +51,8 @@ describe.each(FACTORIES)('%s', (factory) => {
     });
   });
 
-  test('under tsx, tasks.js finds tasks.ts, and stacks have its lines', async () => {
-    const app = project({ ...FULL, ...main('tasks.js', { task: 'line' }) });
+  test.each(['module', 'commonjs'])('under tsx, tasks.js finds tasks.ts in type %s, with its lines', async (type) => {
+    const app = project({ ...FULL, ...main('tasks.js', { task: 'line' }), 'package.json': JSON.stringify({ type }) });
     expect(outcomeOf(await app.run(['--import', 'tsx', 'main.mjs']))).toMatch(/tasks\.ts:4:/);
   });
 

@@ -37,8 +37,10 @@ let tsxRegistered: Promise<void> | undefined;
 /** Undefined for an ES module. */
 function commonJsModule(url: string): NodeJS.Module | undefined {
   const require = createRequire(url);
+  const path = fileURLToPath(url);
   try {
-    return require.cache[require.resolve(fileURLToPath(url))];
+    // tsx takes a `.js` name for the `.ts` file.
+    return require.cache[require.resolve(existsSync(path) ? path : path.replace(/js$/, 'ts'))];
   } catch {
     // Only a hook for `import` knows this path.
     return undefined;
@@ -53,12 +55,22 @@ function locateSyntaxError(error: unknown, url: string): unknown {
   return error;
 }
 
+/** Node names the importer of a missing module. That is the thread's own script, whose URL is its whole text. */
+function dropImporter(error: unknown): void {
+  if (!(error instanceof Error)) return;
+  for (const key of ['stack', 'message'] as const) {
+    const text = error[key]?.replace(/ imported from data:\S+/, '');
+    if (text !== error[key]) Reflect.set(error, key, text);
+  }
+}
+
 /** Loads a task module or a plugin's thread module, and returns the object that holds its functions. */
 export async function loadModule(url: string): Promise<object> {
   if (!url.startsWith('file:')) return importModule(url);
   tsxRegistered ??= registerTsxIfAskedFor();
   await tsxRegistered;
   const namespace: object = await importModule(url).catch((error) => {
+    dropImporter(error);
     throw locateSyntaxError(error, url);
   });
   // `import()` finds a CommonJS module's names by reading its text, and misses some.
