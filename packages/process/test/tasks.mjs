@@ -1,9 +1,12 @@
 import { execFileSync, spawn } from 'node:child_process';
+import { pipeline } from 'node:stream/promises';
 import { getHeapStatistics } from 'node:v8';
 import { blockUntil, isOpen, open } from '../../core/test/support/latch.mjs';
 
 export const echo = (value) => value;
 export const pid = () => process.pid;
+export const pipeOut = (text) => pipeline([text], process.stdout);
+export const say = (line) => console.log(line);
 export const signalSelf = (signal) => process.kill(process.pid, signal);
 export const sharedMemory = () => ({ counters: new Int32Array(new SharedArrayBuffer(8)) });
 export const blob = () => new Blob(['text']);

@@ -96,6 +96,8 @@ export const CLAIMED_AT = line(3) / 2;
 
 /** How many of the thread's writes to stdout and stderr the owner has passed on. */
 export const OUTPUT_COUNT = line(1) + 1;
+/** 1 while much of that output waits in the owner for a slow reader. */
+export const OUTPUT_BACKED_UP = line(1) + 2;
 /** A thread that is this many writes ahead waits, as it would for a terminal. The owner rings at each half of it. */
 export const MOST_UNWRITTEN_OUTPUT = 1024;
 

@@ -12,12 +12,14 @@ import {
   MAIL_COUNT,
   MAIL_COUNT_SHIFT,
   MOST_UNWRITTEN_OUTPUT,
+  OUTPUT_BACKED_UP,
   OUTPUT_COUNT,
   SLEEP_STATE,
 } from '../channel/layout.js';
 import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
 import { RecordReader } from '../channel/record-reader.js';
-import { neutralScope } from '../clock.js';
+import { neutralScope, systemClock } from '../clock.js';
+import { queueMicrotask } from '../real-timers.js';
 import type { Parcel, Transferable } from '../values/index.js';
 import { threadSource } from './source.js';
 
@@ -26,6 +28,8 @@ export interface ConnectionListener {
   exited(exit: ThreadExit): void;
   beforeExit(): void;
 }
+
+const BACKED_UP_BYTES = 1024 * 1024;
 
 const open = new Set<Connection>();
 
@@ -120,8 +124,8 @@ export class Connection {
 
   drain(outputOnly = false): void {
     // A thread that prints in a loop would otherwise keep the process from exiting.
-    const deadline = outputOnly ? Date.now() + 1000 : Infinity;
-    while (this.receiveOne(outputOnly) && Date.now() < deadline);
+    const deadline = outputOnly ? systemClock.now() + 1000 : Infinity;
+    while (this.receiveOne(outputOnly) && systemClock.now() < deadline);
   }
 
   private receive(mail: ThreadMail): void {
@@ -131,9 +135,13 @@ export class Connection {
   }
 
   private print({ stream, chunk, encoding }: Extract<ThreadMail, { type: 'output' }>): void {
-    process[stream].write(chunk, encoding);
-    if (Atomics.add(this.desk!, OUTPUT_COUNT, 1) % (MOST_UNWRITTEN_OUTPUT / 2) === 0)
-      Atomics.notify(this.desk!, OUTPUT_COUNT);
+    const desk = this.desk!;
+    const target = process[stream];
+    target.write(chunk, encoding);
+    // The callback of an empty write comes once all that is before it has gone, or has failed to.
+    if (target.writableLength > BACKED_UP_BYTES && Atomics.exchange(desk, OUTPUT_BACKED_UP, 1) === 0)
+      target.write('', () => Atomics.store(desk, OUTPUT_BACKED_UP, 0));
+    if (Atomics.add(desk, OUTPUT_COUNT, 1) % (MOST_UNWRITTEN_OUTPUT / 2) === 0) Atomics.notify(desk, OUTPUT_COUNT);
   }
 
   private exited(exit: ThreadExit): void {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { opened } from '../support/latch.mjs';
 import { cleanExit, launch, run } from '../support/program.js';
 
 const numbered = (length, prefix = '') => Array.from({ length }, (_, line) => `${prefix}${line}\n`).join('');
@@ -60,9 +61,28 @@ describe('nothing that a task logs is lost', () => {
     expect(stdout.replace(/^a.*\n/gm, '')).toBe(numbered(2000, 'b'));
   });
 
+  it('after a pipeline has ended the stream', async () => {
+    const result = await run(`
+      const pool = start();
+      for (const text of ['a', 'b']) {
+        await pool.submit('pipeOut', text);
+        await pool.submit('print', { lines: 1 });
+      }`);
+    expect(result).toEqual(cleanExit('a0\nb0\n'));
+  });
+
   it('when it is bytes, with a character split between two writes', async () => {
     expect(await run(`await start().invokeAll('printBytes', [[0xe2, 0x82], [0xac]]);`)).toEqual(cleanExit('€'));
   });
+});
+
+it('a task is asked to pause while nobody reads its output', async () => {
+  const { child, latches, ended } = launch(`console.error(await start().submit('printUntilFull', latches));`);
+  child.stdout.pause();
+  await opened(latches.started);
+  child.stdout.resume();
+  const { code, stdout, stderr } = await ended;
+  expect([code, stdout.length]).toEqual([0, Number(stderr)]);
 });
 
 it("a task's output comes before its result", async () => {

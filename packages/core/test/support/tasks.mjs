@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { blockFor, blockUntil, isOpen, note, open, opened } from './latch.mjs';
 
@@ -118,6 +119,23 @@ export async function serveEcho() {
 
 export function print({ lines, prefix = '', stream = 'log' }) {
   for (let line = 0; line < lines; line++) console[stream](`${prefix}${line}`);
+}
+
+export function pipeOut(text) {
+  return pipeline([text], process.stdout);
+}
+
+/** Writes until it is asked to pause, and returns how many characters that was once it may go on. */
+export async function printUntilFull({ started }) {
+  let length = 0;
+  for (let hasRoom = true; hasRoom; length += 65_536) {
+    hasRoom = process.stdout.write('x'.repeat(65_536));
+    if (length > 2 ** 28) throw new Error('It was never asked to pause');
+  }
+  const drained = once(process.stdout, 'drain');
+  open(started);
+  await drained;
+  return length;
 }
 
 export function printAndSpin({ lines, started }) {

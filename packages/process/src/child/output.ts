@@ -6,12 +6,15 @@ export function writeOutputAtOnce(): void {
   for (const stream of [process.stdout, process.stderr]) {
     if (stream.isTTY || !(stream instanceof Socket)) continue;
     Object.assign(stream, { _writev: null });
+    // Ending a socket would shut it for the owner and the other children too.
+    stream._final = (done) => done();
     stream._write = (chunk: string | Uint8Array, encoding, done) => {
       let failure: Error | undefined;
       try {
         writeFully(stream.fd, typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk);
       } catch (error) {
-        failure = error as Error;
+        // What to do when the reader has gone is the owner's choice, as it is with threads.
+        if ((error as NodeJS.ErrnoException).code !== 'EPIPE') failure = error as Error;
       }
       done(failure);
     };
