@@ -8,6 +8,7 @@ import { checkBoolean, checkCount, checkSignal, invalidOption } from '../options
 import type { Pool } from '../pool/pool.js';
 import { abortError } from '../pool/signals.js';
 import { WAITING } from '../pool/task.js';
+import { queueMicrotask, setImmediate } from '../real-timers.js';
 import { cancelAll, Item, type TaskMaker, taskOptionsOf } from './batch.js';
 import { DONE, Results } from './results.js';
 
@@ -30,7 +31,7 @@ export class MapResults<Input, Value> extends Results<Value> {
   private readonly unfinished: Set<Item<Input>> | undefined;
   private taken = 0;
   private source: Iterator<Input> | AsyncIterator<Input> | undefined = undefined;
-  private sourceState: 'open' | 'busy' | 'ended' = 'open';
+  private sourceState: 'open' | 'busy' | 'resting' | 'ended' = 'open';
   private sourceFailure: { readonly error: unknown } | undefined = undefined;
   private hasFailed = false;
 
@@ -143,11 +144,21 @@ export class MapResults<Input, Value> extends Results<Value> {
     if (this.unfinished === undefined) this.line.offer(item);
     else this.unfinished.add(item);
     this.pool.admission.submitWhenReady(item.task, options);
-    if (item.task.state !== WAITING) this.sourceState = 'open';
+    if (item.status === 'rejected' && this.settled) this.restForATurn();
+    else if (item.task.state !== WAITING) this.sourceState = 'open';
     else {
       this.waitingItem = item;
       item.task.needExtras().onAdmitted = this.stopWaiting;
     }
+  }
+
+  /** Inputs that are refused at once, as after a shutdown, would otherwise keep the event loop from turning. */
+  private restForATurn(): void {
+    this.sourceState = 'resting';
+    setImmediate(() => {
+      this.sourceState = 'open';
+      this.resume();
+    });
   }
 
   private waitingItem: Item<Input> | undefined = undefined;

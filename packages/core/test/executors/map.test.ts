@@ -143,3 +143,17 @@ test('map moves what `transfer` names, and is refused by a shutdown', async () =
   await expect(results).rejects.toMatchObject({ name: 'RejectedExecutionError' });
   await release();
 });
+
+test('a settled map lets the event loop turn after a shutdown', async () => {
+  const pool = threadPool();
+  pool.shutdown();
+  let hasTurned = false;
+  setImmediate(() => (hasTurned = true));
+  const inputs = [];
+  for await (const { input, reason } of pool.map('echo', range(5000), { settled: true })) {
+    expect(reason.name).toBe('RejectedExecutionError');
+    if (inputs.push(input) === 3) break;
+  }
+  expect([inputs, hasTurned]).toEqual([[0, 1, 2], true]);
+  expect(pool.uncaught).toEqual([]);
+});
