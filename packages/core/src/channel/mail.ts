@@ -63,6 +63,8 @@ export type OwnerMail =
   /** Tasks that the thread may begin in turn, each only if it can take a permit (rule 10). */
   | { readonly type: 'ahead'; readonly tasks: readonly SentAhead[] }
   | { readonly type: 'interrupt'; readonly position: number; readonly timedOut: boolean; readonly message: string }
+  /** Interrupts the broadcasts that the thread has been given. */
+  | { readonly type: 'stop'; readonly message: string }
   /** A stream's consumer has taken this many more values. */
   | { readonly type: 'credit'; readonly position: number; readonly count: number }
   /** Asks for a `pong` once the thread's event loop has had a turn. */

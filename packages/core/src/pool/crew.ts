@@ -46,6 +46,8 @@ export interface Crew {
   /** True if a task that could not be withdrawn is known to have ended, though `collect` cannot yet bring its report. */
   hasReported?(task: Task): boolean;
   interrupt(task: Task, reason: Error): void;
+  /** Interrupts whatever the threads run besides tasks. */
+  interruptChores?(): void;
   /** Stops tracking a claimed task whose thread is dead or dying. */
   forget(task: Task): void;
   /** Reports now whatever has finished. False if nothing had, or if a report is already under way. */

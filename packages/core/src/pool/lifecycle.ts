@@ -71,6 +71,7 @@ export class Lifecycle {
         outcomes.drop(task, 'cancelled', dropped, true);
       } else outcomes.handOver(task, 'cancelled', handover);
     }
+    crew.interruptChores?.();
     for (const worker of roster.all()) {
       roster.dismiss(worker, 'shutdown');
       roster.killAfterGrace(worker);

@@ -117,7 +117,7 @@ export class Chores {
       else
         this.fail(
           broadcast,
-          new CancellationError(`Pool "${name}" stopped before broadcast "${broadcast.chore.name}" had run`),
+          new CancellationError(`Pool "${name}" stopped before broadcast "${broadcast.chore.name}" had finished`),
         );
     }
   }

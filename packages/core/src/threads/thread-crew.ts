@@ -9,6 +9,7 @@ import type { Crew } from '../pool/crew.js';
 import { crashError, startError } from '../pool/exit-errors.js';
 import type { Pool } from '../pool/pool.js';
 import type { Worker } from '../pool/worker.js';
+import { queueMicrotask } from '../real-timers.js';
 import { findTask } from '../task-lookup.js';
 import { Chores } from './chores.js';
 import { hrtimeAtClockZero } from './clock-origin.js';
@@ -191,6 +192,12 @@ export class ThreadCrew implements Crew {
   interrupt(task: ThreadTask, reason: Error): void {
     const mail = { position: task.position, timedOut: reason instanceof TimeoutError, message: reason.message };
     this.memberRunning(task)?.connection.send({ type: 'interrupt', ...mail });
+  }
+
+  interruptChores(): void {
+    const message = `Pool "${this.pool.name}" was stopped while a broadcast ran`;
+    for (const { chores, connection } of this.members.values())
+      if (chores.size > 0) connection.send({ type: 'stop', message });
   }
 
   /** Lets a stream's task yield `count` more values. */

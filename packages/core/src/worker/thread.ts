@@ -2,6 +2,7 @@ import type { OwnerConnection } from '../api/thread-factory.js';
 import { BY_MESSAGE, NAME_SHIFT } from '../channel/layout.js';
 import type { Chore, OwnerMail, SetUpFailure, StartMail } from '../channel/mail.js';
 import { Context } from '../context.js';
+import { CancellationError } from '../errors.js';
 import { locateUncopyable } from '../uncopyable.js';
 import { type Parcel, pack, packThrown, unpack } from '../values/index.js';
 import type { Link } from './link.js';
@@ -30,6 +31,8 @@ export class Thread {
   private readonly runner: Runner;
   private readonly chores: Chore[] = [];
   private retiring = false;
+  private broadcastContext: Context | undefined = undefined;
+  private stopReason: Error | undefined = undefined;
   /** The input of a task that the owner has claimed for this thread, until it begins. `link.ticket` has the rest. */
   private assigned: Parcel | undefined = undefined;
   private hasNews = false;
@@ -63,12 +66,16 @@ export class Thread {
     const { start, link, runner } = this;
     if (start.shared !== undefined) forwardOutput(link, new Int32Array(start.shared.desk));
     process.on('exit', () => this.announceDeath(undefined));
+    /** Those of preloads and plugins, which were not written with this thread's task in mind. */
+    let earlierListeners: unknown[] | undefined;
     process.on('uncaughtException', (error) => {
       // With a listener of its own, the task module has taken charge of these, as it could in any Node program.
-      if (process.listenerCount('uncaughtException') === 1) this.die(error);
+      const listeners = process.listeners('uncaughtException');
+      if (listeners.every((listener) => earlierListeners?.includes(listener) ?? true)) this.die(error);
     });
     try {
       for (const chore of start.installs) await this.doChore(chore);
+      earlierListeners = process.listeners('uncaughtException');
       this.table.module = await this.loadTasks();
       for (const chore of start.replays) await this.doChore(chore);
       // A stray rejection from loading must fail the start, and not the first task.
@@ -98,7 +105,10 @@ export class Thread {
     if (mail.type === 'name') this.table.addName(mail.name);
     else if (mail.type === 'chore') this.chores.push(mail.chore);
     else if (mail.type === 'retire') this.retiring = true;
-    else if (mail.type === 'ping') void this.answerPing();
+    else if (mail.type === 'stop') {
+      this.stopReason = new CancellationError(mail.message);
+      this.broadcastContext?.interrupt(this.stopReason);
+    } else if (mail.type === 'ping') void this.answerPing();
     else if (mail.type === 'task') {
       Object.assign(this.link.ticket, mail.ticket);
       this.assigned = mail.input;
@@ -169,10 +179,7 @@ export class Thread {
       let result: unknown;
       if (chore.kind === 'install') await this.plugins.install(chore.id, chore.module, unpack(chore.options));
       else if (chore.kind === 'uninstall') await this.plugins.uninstall(chore.installId);
-      else
-        result = await this.table
-          .byName(chore.name)
-          .run(unpack(chore.input), new Context(this.start.name, this.runner));
+      else result = await this.runBroadcast(chore);
       this.pacer.ranInThisTurn = true;
       try {
         done(true, pack(chore.required ? undefined : result));
@@ -182,6 +189,18 @@ export class Thread {
     } catch (error) {
       if (chore.required) throw error;
       sendThrown(error, (sendable) => done(false, packThrown(sendable)));
+    }
+  }
+
+  private async runBroadcast({ name, input, required }: Chore & { kind: 'broadcast' }): Promise<unknown> {
+    const context = new Context(this.start.name, this.runner);
+    // A replay that gave way would look like a failure to start.
+    if (!required) this.broadcastContext = context;
+    if (!required && this.stopReason !== undefined) context.interrupt(this.stopReason);
+    try {
+      return await this.table.byName(name).run(unpack(input), context);
+    } finally {
+      this.broadcastContext = undefined;
     }
   }
 

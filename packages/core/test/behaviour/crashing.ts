@@ -109,6 +109,16 @@ export function crashing(subject: Subject): void {
     expect(await pool.submit('threadName')).toBe('test-1');
   });
 
+  it("another's uncaughtException listener does not hide a death", async ({ start, latch, uncaught }) => {
+    const module = "data:text/javascript,process.on('uncaughtException', () => {})";
+    const pool = start({ plugins: [{ thread: { module } }] });
+    const release = latch();
+    await pool.submit('leaveException', { release });
+    open(release);
+    await until(() => uncaught.length > 0);
+    expect(uncaught.splice(0)).toMatchObject([{ error: { cause: { message: 'left behind' } } }]);
+  });
+
   it('a crash fails the broadcast that caused it, which is not replayed', async ({ start }) => {
     const pool = start();
     expect(await failureOf(pool.broadcast('exit', 4))).toMatchObject({ name: 'ThreadCrashError', exitCode: 4 });

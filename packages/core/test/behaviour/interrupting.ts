@@ -115,6 +115,16 @@ export function interrupting(subject: Subject): void {
     expect(notes(journal)).toEqual(['kept']);
   });
 
+  it('shutdownNow reaches a running broadcast', async ({ start, latch }) => {
+    const pool = start({ interruptGraceMs: Infinity });
+    const [started, seen] = [latch(), latch()];
+    const failure = failureOf(pool.broadcast('awaitSignal', { started, seen }));
+    await opened(started);
+    pool.shutdownNow();
+    expect(await failure).toBeInstanceOf(CancellationError);
+    expect(notes(seen)).toEqual(['CancellationError']);
+  });
+
   it('queueTimeoutMs fails a task that is still waiting', async ({ start, occupy, latch }) => {
     const pool = start();
     const journal = latch();
