@@ -1,8 +1,8 @@
 import { AsyncResource } from 'node:async_hooks';
-// Imported, not global, so that a test's fake timers do not stop the pool.
+// Imported, since fake timers replace the global one.
 import { performance } from 'node:perf_hooks';
-import { clearTimeout, setTimeout } from 'node:timers';
 import type { Clock, Timer } from './pool/crew.js';
+import { clearTimeout, setTimeout } from './real-timers.js';
 
 /** Node fires a longer timeout at once. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;

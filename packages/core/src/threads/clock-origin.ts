@@ -1,4 +1,5 @@
 import { performance } from 'node:perf_hooks';
+import { hrtimeNs } from '../real-timers.js';
 
 /**
  * What `process.hrtime` read, in milliseconds, when this thread's `performance.now()` was 0. Every thread and process
@@ -9,7 +10,7 @@ export function hrtimeAtClockZero(): number {
   // A pause between the two readings only adds, so the least of a few is the truest.
   for (let attempt = 0; attempt < 5; attempt++) {
     const now = performance.now();
-    origin = Math.min(origin, Number(process.hrtime.bigint()) / 1e6 - now);
+    origin = Math.min(origin, Number(hrtimeNs()) / 1e6 - now);
   }
   return origin;
 }

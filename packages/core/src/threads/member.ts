@@ -17,6 +17,7 @@ import type { Timer } from '../pool/crew.js';
 import { crashError } from '../pool/exit-errors.js';
 import type { Pool } from '../pool/pool.js';
 import type { Worker } from '../pool/worker.js';
+import { queueMicrotask } from '../real-timers.js';
 import { locateUncopyable } from '../uncopyable.js';
 import { type Parcel, pack, sendOwned, takeOwnership, unpack } from '../values/index.js';
 import { Connection, type ConnectionListener } from './connection.js';

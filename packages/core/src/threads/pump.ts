@@ -1,8 +1,8 @@
-import { setImmediate } from 'node:timers';
 import { BELL, RING_ALWAYS } from '../channel/layout.js';
 import { Spinner } from '../channel/spinner.js';
 import { systemClock } from '../clock.js';
 import type { Timer } from '../pool/crew.js';
+import { nextTick, setImmediate } from '../real-timers.js';
 import type { ThreadCrew } from './thread-crew.js';
 
 /** After this long without a turn of the event loop, the pump waits for one. A batch may run on past it. */
@@ -74,7 +74,7 @@ export class Pump {
     void resolved.then(this.queuePoll);
   }
 
-  private readonly queuePoll = (): void => process.nextTick(this.poll);
+  private readonly queuePoll = (): void => nextTick(this.poll);
 
   private readonly poll = (): void => {
     const { collector, window } = this.crew;
