@@ -56,6 +56,7 @@ export const kinds: Group = {
     ),
     sameForAll('failing', 'each throws an Error (256)', failing),
     sameForAll('transfer-1k', '1 KiB there and back (64)', transferring(1024, 64)),
+    sameForAll('transfer-128k', '128 KiB there and back (64)', transferring(128 * 1024, 64)),
     sameForAll('transfer-1m', '1 MiB there and back (8)', transferring(1024 * 1024, 8)),
     sameForAll('transfer-64m', '64 MiB there and back (4)', transferring(64 * 1024 * 1024, 4)),
     among(onProcesses, 'process', 'on child processes (256)', submitting(tiny)),

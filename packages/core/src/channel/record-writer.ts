@@ -74,6 +74,11 @@ export class RecordWriter {
     Atomics.store(words, WRITTEN, end);
   }
 
+  /** Call this after committing a record whose value went by mail, so that room is found for the next of its size. */
+  expect(valueBytes: number): void {
+    this.lastValueBytes = valueBytes;
+  }
+
   /** The end of the free run at `offset`. Now and then, and if that is shorter than `wanted`, it looks for a better. */
   private limit(wanted: number): number {
     const { offset } = this;

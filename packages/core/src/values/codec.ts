@@ -22,7 +22,8 @@ export function encode(
   limit: number,
   transfer?: readonly Transferable[],
 ): number | Parcel {
-  if (transfer !== undefined) return write(value, memory, start, limit, checkTransferList(transfer), false);
+  if (transfer !== undefined)
+    return write(value, memory, start, limit, checkTransferList(transfer, memory.hasCheapMail), false);
   if (isPlainText(value, limit - start)) return writeLatin1(value, memory, start);
   return write(value, memory, start, limit, undefined, false);
 }

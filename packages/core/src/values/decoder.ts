@@ -83,6 +83,10 @@ export class Decoder extends Input implements Reader {
         return this.view.getBigInt64(this.take(8), true);
       case Tag.BigInt:
         return parseBigInt(this.value() as string);
+      case Tag.AttachedLatin1:
+        return Buffer.from(this.attachment() as ArrayBuffer).toString('latin1');
+      case Tag.AttachedUtf16:
+        return Buffer.from(this.attachment() as ArrayBuffer).toString('utf16le');
       case Tag.AttachedString:
         return this.attachment();
       case Tag.Absent:

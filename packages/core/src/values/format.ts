@@ -14,6 +14,8 @@ export enum Tag {
   Int64,
   BigInt,
   AttachedString,
+  AttachedLatin1,
+  AttachedUtf16,
   Absent,
   // Objects, which are numbered in order of appearance for `Reference`.
   NewShape,

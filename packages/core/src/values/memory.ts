@@ -8,6 +8,9 @@ interface TextMethods {
   ucs2Slice(start: number, end: number): string;
 }
 
+/** From here, binary data is better off in a message that need not be asked for. */
+export const MEDIUM_BYTES = 24 * 1024;
+
 /** The views through which values are written to a buffer and read from it. */
 export class Memory {
   readonly bytes: Buffer & TextMethods;

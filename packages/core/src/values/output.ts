@@ -1,15 +1,17 @@
 import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
 import { forgetLastMatch, isLatin1, LATIN1_HEADER_BYTES, writeLatin1 } from './latin1.js';
 import { MAX_VALUE_BYTES } from './limits.js';
-import { copyBytes, Memory, rangeOf } from './memory.js';
+import { copyBytes, MEDIUM_BYTES, Memory, rangeOf } from './memory.js';
 import { type Parcel, snapshot, type Transferable } from './parcel.js';
 import { Refusal } from './refusal.js';
 
 /** From here, saving a copy pays for a thread's asking for its input. */
 const WORTH_ASKING_BYTES = 600 * 1024;
 const LARGE_BYTES = 256 * 1024;
-const MEDIUM_BYTES = 24 * 1024;
 const HUGE_ENCODING_BYTES = 1024 * 1024;
+
+/** From this length Node makes strings outside V8's heap, in memory that is used again. A message's are in fresh pages. */
+const EXTERNAL_STRING_LENGTH = 1024 * 1024;
 
 const SCRATCH_BYTES = 64 * 1024;
 
@@ -157,15 +159,27 @@ export class Output {
     const isWide = !isLatin1(text);
     // A message copies a string twice, so the target is better wherever it has room.
     if (this.wouldOverflow(isWide ? 2 * length : length)) {
-      if (isWide) forgetLastMatch();
-      this.countCopy(isWide ? 2 * length : length);
-      this.attach(Tag.AttachedString, text);
+      this.attachString(text, isWide);
     } else if (isWide) {
       this.utf16(text);
     } else {
       const offset = this.claim(LATIN1_HEADER_BYTES + length);
       writeLatin1(text, this.memory, offset);
     }
+  }
+
+  private attachString(text: string, isWide: boolean): void {
+    const size = isWide ? 2 * text.length : text.length;
+    if (isWide) forgetLastMatch();
+    this.countCopy(size);
+    if (text.length < EXTERNAL_STRING_LENGTH) {
+      this.attach(Tag.AttachedString, text);
+      return;
+    }
+    const copy = Buffer.allocUnsafeSlow(size);
+    copy.write(text, isWide ? 'utf16le' : 'latin1');
+    this.attach(isWide ? Tag.AttachedUtf16 : Tag.AttachedLatin1, copy.buffer);
+    this.move(copy.buffer, 0);
   }
 
   /** UTF-16 keeps lone surrogates, and is V8's own form, so neither side converts anything. */

@@ -1,6 +1,7 @@
 import { isArrayBuffer, isProxy, isSharedArrayBuffer } from 'node:util/types';
 import { MessagePort } from 'node:worker_threads';
 import { hasMessagingMethod } from './kinds.js';
+import { MEDIUM_BYTES } from './memory.js';
 import type { Parcel, Transferable } from './parcel.js';
 import { dataCloneError, describe } from './refusal.js';
 
@@ -31,7 +32,7 @@ export function isDetached(buffer: ArrayBuffer): boolean {
 }
 
 /** Checks a transfer list, detaches nothing, and returns the items that are to move instead of being copied. */
-export function checkTransferList(transfer: readonly Transferable[]): Set<object> | undefined {
+export function checkTransferList(transfer: readonly Transferable[], hasCheapMail: boolean): Set<object> | undefined {
   if (!Array.isArray(transfer)) throw dataCloneError(`transfer must be an array, not ${describe(transfer)}`);
   const listed = transfer.length > 1 ? new Set<unknown>() : undefined;
   let moving: Set<object> | undefined;
@@ -41,7 +42,7 @@ export function checkTransferList(transfer: readonly Transferable[]): Set<object
     const fault = listed?.has(item) ? 'it is listed twice' : isBuffer ? bufferFault(item) : hostFault(item);
     if (fault) throw dataCloneError(`${describe(item)} at transfer[${index}] cannot be transferred: ${fault}`);
     listed?.add(item);
-    if (isBuffer && isBetterCopied(item)) continue;
+    if (isBuffer && isBetterCopied(item, hasCheapMail)) continue;
     moving ??= new Set();
     moving.add(item);
   }
@@ -49,9 +50,10 @@ export function checkTransferList(transfer: readonly Transferable[]): Set<object
 }
 
 /** The pool behind small Buffers is always copied from, so that only the Buffer's own bytes go. */
-function isBetterCopied(buffer: ArrayBuffer): boolean {
+function isBetterCopied(buffer: ArrayBuffer, hasCheapMail: boolean): boolean {
   const { byteLength } = buffer;
-  return byteLength <= LARGEST_COPIED_BYTES || (isMarkedAsUntransferable?.(buffer) ?? byteLength === Buffer.poolSize);
+  if (hasCheapMail ? byteLength < MEDIUM_BYTES : byteLength <= LARGEST_COPIED_BYTES) return true;
+  return isMarkedAsUntransferable?.(buffer) ?? byteLength === Buffer.poolSize;
 }
 
 function bufferFault(buffer: ArrayBuffer): string | undefined {

@@ -99,7 +99,7 @@ export class SharedLink implements Link {
 
   report(kind: number, startedAt: number, endedAt: number, value?: unknown, transfer?: readonly Transferable[]): void {
     const { records, window } = this;
-    let flags = 0;
+    let mailed: Parcel | undefined;
     let end = records.valueStart;
     if (hasValue(kind)) {
       const limit = records.valueLimit();
@@ -110,7 +110,7 @@ export class SharedLink implements Link {
           : encode(value, records.memory, end, limit, transfer);
       if (typeof encoded !== 'number') {
         this.mailValue(encoded, transfer);
-        flags = VALUE_IN_MAIL;
+        mailed = encoded;
       } else {
         end = encoded;
         if (transfer !== undefined) takeOwnership(undefined, transfer);
@@ -118,13 +118,14 @@ export class SharedLink implements Link {
     }
     const order = Atomics.add(window, RECORD_COUNT, 1);
     records.commit(
-      kind | flags | (this.mailSent << MAIL_COUNT_SHIFT),
+      kind | (mailed === undefined ? 0 : VALUE_IN_MAIL) | (this.mailSent << MAIL_COUNT_SHIFT),
       this.ticket.position,
       order,
       startedAt,
       endedAt,
       end,
     );
+    if (mailed !== undefined) records.expect(mailed.size);
 
     // Rule 8.
     const bell = Atomics.load(window, BELL);

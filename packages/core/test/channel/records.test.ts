@@ -38,3 +38,22 @@ test('records come out as they went in, however far the reader lags, and an empt
   });
   fc.assert(property, { seed: 20270104, numRuns: 80 });
 });
+
+test('one value that had to go by mail does not send those after it the same way', () => {
+  const desk = new SharedArrayBuffer(DESK_BYTES);
+  const reader = new RecordReader(desk);
+  const writer = new RecordWriter(desk);
+  function fitsInRing(length) {
+    const limit = writer.valueLimit();
+    const end = encode('x'.repeat(length), writer.memory, writer.valueStart, limit);
+    const fits = typeof end === 'number';
+    writer.commit(RETURNED, 0, 0, 0, 0, fits ? end : writer.valueStart);
+    if (!fits) writer.expect(end.size);
+    while (reader.refresh()) reader.advance();
+    reader.release();
+    return fits;
+  }
+  // These take the writer back to the start of the ring, with little room before where the reader was.
+  for (let count = 0; count < 140; count++) fitsInRing(1000);
+  expect([200_000, 200_000, 200_000].map(fitsInRing)).toEqual([false, true, true]);
+});
