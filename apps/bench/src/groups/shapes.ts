@@ -43,6 +43,10 @@ export const shapes: Group = {
       id,
       values: new Float64Array(times(1000, (index) => id + index / 7)),
     })),
+    shape('buffers', '200 typed arrays of 500 bytes', 16, (id) => ({
+      id,
+      chunks: times(200, (index) => new Uint8Array(500).fill(id + index)),
+    })),
     shape('paragraphs', '200 strings of 600 characters', 16, (id) => ({
       id,
       paragraphs: times(200, (index) => text(id + index, 'Some plain words. ', 600)),

@@ -19,6 +19,8 @@ const SCRATCH_BYTES = 64 * 1024;
 const STRINGS_BEFORE_BUNDLING = 2;
 const SHORTEST_PIECE = 5;
 const LONGEST_PIECE = 255;
+/** Joining costs twice as much for text beyond Latin-1. */
+const LONGEST_WIDE_PIECE = 64;
 
 /** What only a value that becomes a parcel needs. */
 interface Extras extends Pick<Parcel, 'attachments' | 'transfer'> {
@@ -45,6 +47,7 @@ export class Output {
   declare limit: number;
   declare private extras: Extras | undefined;
   declare private stringCount: number;
+  declare private longestPiece: number;
   declare private bundle: string;
   /** Where the distance to the open bundle goes, counted from `start`. */
   declare private bundleLink: number;
@@ -58,6 +61,7 @@ export class Output {
     this.limit = limit;
     this.extras = undefined;
     this.stringCount = 0;
+    this.longestPiece = LONGEST_PIECE;
     this.bundle = '';
     this.bundleLink = 0;
   }
@@ -111,7 +115,7 @@ export class Output {
 
   string(text: string): void {
     const { length } = text;
-    if (length < SHORTEST_PIECE || length > LONGEST_PIECE || ++this.stringCount <= STRINGS_BEFORE_BUNDLING) {
+    if (length < SHORTEST_PIECE || length > this.longestPiece || ++this.stringCount <= STRINGS_BEFORE_BUNDLING) {
       this.wholeString(text);
       return;
     }
@@ -185,6 +189,7 @@ export class Output {
   /** UTF-16 keeps lone surrogates, and is V8's own form, so neither side converts anything. */
   private utf16(text: string): void {
     const { length } = text;
+    this.longestPiece = LONGEST_WIDE_PIECE;
     this.tagged(Tag.Utf16, length);
     const offset = this.claimAligned(2 * length);
     if (length > SHORT_STRING_LENGTH) this.bytes.ucs2Write(text, offset, 2 * length);
