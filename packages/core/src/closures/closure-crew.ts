@@ -10,6 +10,10 @@ import { queueMicrotask, setImmediate } from '../real-timers.js';
 import type { ClosureTask } from './closure-task.js';
 import { type Finish, Place } from './place.js';
 
+/** Closures that never wait would follow one another for ever. After this long, queued ones let the event loop turn. */
+const TURN_MS = 2;
+const STARTS_PER_READING_MASK = 31;
+
 /** Runs closures on the owner's event loop. */
 export class ClosureCrew implements Crew {
   readonly lookahead = 0;
@@ -20,12 +24,17 @@ export class ClosureCrew implements Crew {
   private readonly idle: Place[] = [];
   /** Reading the clock would be a tenth of a closure's cost, so most starts are stamped together, once a turn. */
   private readonly unstamped: Place[] = [];
-  /** Published, with no place free. That happens only when a hook calls back into the pool. */
+  /** Published and not begun: waiting for the next turn, or for a place after a hook has called back into the pool. */
   private readonly open: ClosureTask[] = [];
 
   /** Keeps the process alive while there is work. It is set only by work that outlasts a turn of the event loop. */
   private hold: Timer | undefined = undefined;
   private awaitsTurn = false;
+  private turnEndsAt = 0;
+  private isTurnOver = false;
+  private starts = 0;
+  /** Whether a task's end is being handled, which is when queued tasks are published. */
+  private isFinishing = false;
 
   constructor(pool: Pool) {
     this.pool = pool;
@@ -83,7 +92,8 @@ export class ClosureCrew implements Crew {
   }
 
   publish(task: ClosureTask): void {
-    const place = this.idle.pop();
+    const mustWait = this.open.length > 0 || (this.isTurnOver && this.isFinishing);
+    const place = mustWait ? undefined : this.idle.pop();
     if (place === undefined) this.open.push(task);
     else this.run(task, place);
   }
@@ -131,7 +141,8 @@ export class ClosureCrew implements Crew {
   }
 
   private runOpenTasks(): void {
-    while (this.open.length > 0 && this.idle.length > 0) this.run(this.open.shift()!, this.idle.pop()!);
+    while (this.open.length > 0 && this.idle.length > 0 && !this.isTurnOver)
+      this.run(this.open.shift()!, this.idle.pop()!);
   }
 
   private run(task: ClosureTask, place: Place): void {
@@ -156,8 +167,9 @@ export class ClosureCrew implements Crew {
     }
     if (!this.awaitsTurn) {
       this.awaitsTurn = true;
+      this.turnEndsAt = pool.clock.now() + TURN_MS;
       setImmediate(this.afterTurn);
-    }
+    } else if ((++this.starts & STARTS_PER_READING_MASK) === 0) this.isTurnOver = pool.clock.now() > this.turnEndsAt;
     this.announce(worker);
     if (extras !== undefined && startedAt! > extras.startBy) {
       queueMicrotask(() => this.finish(place, undefined, undefined));
@@ -187,8 +199,12 @@ export class ClosureCrew implements Crew {
 
   private readonly afterTurn = (): void => {
     this.awaitsTurn = false;
+    this.isTurnOver = false;
     this.stampStarts();
+    this.runOpenTasks();
     if (this.pool.workload.size > 0) this.hold ??= this.pool.setTimer(() => {}, Infinity);
+    // Those that waited for this turn may all have been cancelled.
+    else this.releaseIfLast();
   };
 
   private releaseIfLast(): void {
@@ -213,6 +229,7 @@ export class ClosureCrew implements Crew {
     if (worker.exitReason === undefined) this.idle.push(place);
     else this.exit(worker);
     if (task.state !== ENDED) this.releaseIfLast();
+    this.isFinishing = true;
     if (task.state === ENDED) {
       const failed = succeeded === false && !isInterruptEcho(value);
       if (failed) pool.reportError(value, { taskName: task.name, threadName: worker.info.name });
@@ -220,6 +237,7 @@ export class ClosureCrew implements Crew {
     else if (task.extras === undefined && !pool.hooks.watchRuns)
       pool.taskFinished(task, worker, succeeded, value, 0, 0);
     else pool.taskFinished(task, worker, succeeded, value, this.startedAt(worker), pool.clock.now());
+    this.isFinishing = false;
     if (this.open.length > 0) this.runOpenTasks();
   };
 }

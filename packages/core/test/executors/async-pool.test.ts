@@ -5,7 +5,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { promisify } from 'node:util';
 import { ArrayQueue } from '@threadwright/queues';
 import { expect, test } from 'vitest';
-import { until } from '../support/latch.mjs';
+import { blockFor, until } from '../support/latch.mjs';
 import { asyncPool, collect, range } from './support.js';
 
 test('no more closures run at once than the pool has places', async () => {
@@ -111,4 +111,19 @@ test('accepted closures keep the process alive, and an idle pool does not', asyn
     pool.execute(() => console.log('ran'));`;
   const flags = ['--input-type=module', '-e', script];
   expect((await promisify(execFile)(process.execPath, flags, { cwd: import.meta.dirname })).stdout).toBe('ran\n');
+});
+
+test('closures that never wait still let the event loop turn, and keep their order', async () => {
+  const pool = asyncPool();
+  const order = [];
+  for (const index of range(1000)) {
+    pool.execute(() => {
+      blockFor(0.05);
+      order.push(index);
+    });
+  }
+  await nextTurn();
+  expect(order.length).toBeLessThan(1000);
+  await pool.close();
+  expect(order).toEqual(range(1000));
 });

@@ -92,3 +92,13 @@ describe('the owner', () => {
     expect(result).toEqual(cleanExit('9\n'));
   });
 });
+
+it('the process exits after closures that waited for a turn of the event loop are dropped', async () => {
+  const result = await run(`
+    const pool = new core.AsyncPoolExecutor({ corePoolSize: 1 });
+    let count = 0;
+    for (let index = 0; index < 1000; index++) pool.execute(() => blockFor(0.05) ?? count++);
+    for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
+    console.log(pool.shutdownNow().length + count);`);
+  expect(result).toEqual(cleanExit('1000\n'));
+});
