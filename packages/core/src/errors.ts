@@ -21,6 +21,11 @@ abstract class PoolError extends Error {
   }
 }
 
+/** Until a stack is first read, V8 keeps the objects in its frames alive, so a kept error would keep its whole pool. */
+function releaseFrames(error: Error): void {
+  void error.stack;
+}
+
 /** The pool refused the task, or a policy discarded it. */
 export class RejectedExecutionError extends PoolError {
   static override readonly code = 'ERR_THREADWRIGHT_REJECTED';
@@ -52,6 +57,7 @@ export class TimeoutError extends PoolError {
 
   constructor(message = 'The task timed out', options?: ErrorOptions) {
     super('TimeoutError', message, options);
+    releaseFrames(this);
   }
 }
 
@@ -67,6 +73,7 @@ export class ThreadCrashError extends PoolError {
     this.threadName = threadName;
     this.exitCode = exit.code;
     this.signal = exit.signal;
+    releaseFrames(this);
   }
 }
 
@@ -76,5 +83,6 @@ export class ThreadStartError extends PoolError {
 
   constructor(message: string, options?: ErrorOptions) {
     super('ThreadStartError', message, options);
+    releaseFrames(this);
   }
 }

@@ -5,7 +5,10 @@ import { ENDED, type Task } from '../pool/task.js';
 
 function cancel(this: Task): boolean {
   if (this.state === ENDED) return false;
-  return this.pool.outcomes.abort(this, 'cancelled', new CancellationError(`Task "${this.name}" was cancelled`), true);
+  const error = new CancellationError(`Task "${this.name}" was cancelled`);
+  // Leaves out this frame, which would keep the task and its pool alive for as long as the future.
+  Error.captureStackTrace(error, cancel);
+  return this.pool.outcomes.abort(this, 'cancelled', error, true);
 }
 
 /** A plain Promise with one more property. A subclass would cost every `await` extra turns. */
@@ -24,17 +27,18 @@ export function submitWhenReady<Result>(
   task: Task,
   options: TaskOptions | undefined,
 ): Promise<{ future: Future<Result> }> {
-  return new Promise((resolve, reject) => {
-    const future = futureOf<Result>(task);
-    const rejectFuture = task.reject;
-    task.reject = (error) => {
-      future.catch(ignore);
+  const future = futureOf<Result>(task);
+  const rejectFuture = task.reject;
+  const admission = new Promise<{ future: Future<Result> }>((resolve, reject) => {
+    task.reject = (error, chosen) => {
+      if (chosen) admission.catch(ignore);
       reject(error);
     };
     task.needExtras().onAdmitted = () => {
       task.reject = rejectFuture;
       resolve({ future });
     };
-    task.pool.admission.submitWhenReady(task, options);
   });
+  task.pool.admission.submitWhenReady(task, options);
+  return admission;
 }

@@ -127,7 +127,8 @@ export class Pool {
     for (let count = 0; count < missing; count++) roster.add();
     this.rebalance();
     const starting = roster.newestFirst().filter((worker) => worker.phase !== 'ready');
-    const hold = this.clock.setTimer(() => {}, Infinity, true);
+    // Threads refer to the pool only weakly, and a caller that awaits this may have the only other reference.
+    const hold = this.clock.setTimer(() => this, Infinity, true);
     try {
       await Promise.all(starting.map((worker) => worker.whenStarted()));
     } finally {
@@ -140,7 +141,7 @@ export class Pool {
   snapshot(): PoolStats {
     const { roster, workload, outcomes, settings } = this;
     return {
-      poolSize: roster.size,
+      poolSize: workload.places,
       activeCount: workload.size - workload.queueSize,
       largestPoolSize: roster.largestSize,
       queueSize: workload.queueSize,

@@ -1,5 +1,6 @@
 import type { Comparator, WorkQueue } from '@threadwright/queues';
 import type { TaskInfo } from '../api/task.js';
+import { STOP } from './lifecycle.js';
 import type { Pool } from './pool.js';
 import { NEW, PUBLISHED, QUEUED, type Task } from './task.js';
 import { TaskList } from './task-list.js';
@@ -32,15 +33,20 @@ export class Workload {
     this.lookahead = this.maxLookahead;
   }
 
+  /** The pool's threads. After `shutdownNow` they have all been let go, and only those that still run a task count. */
+  get places(): number {
+    return this.pool.lifecycle.state >= STOP ? this.size : this.pool.roster.size;
+  }
+
   get queueSize(): number {
-    return Math.max(0, this.size - this.pool.roster.size);
+    return Math.max(0, this.size - this.places);
   }
 
   get queuedBytes(): number {
     let bytes = this.bytes;
     if (bytes === 0) return 0;
     let task = this.published.first;
-    for (let active = this.pool.roster.size; active > 0 && task !== undefined; active--, task = task.next) {
+    for (let active = this.places; active > 0 && task !== undefined; active--, task = task.next) {
       bytes -= task.inputBytes;
     }
     return bytes;

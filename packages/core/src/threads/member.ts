@@ -184,6 +184,8 @@ export class Member implements ConnectionListener {
   private handle(task: ThreadTask, kind: number, value: unknown, startedAt: number, endedAt: number): void {
     const { crew, pool } = this;
     if (kind === RETURNED || kind === THREW) {
+      // It would keep the task's result alive.
+      if (task === this.spentTask) this.spentTask = undefined;
       crew.window.remove(task);
       crew.lastTaskMs = endedAt - startedAt;
       pool.taskFinished(task, this.worker, kind === RETURNED, value, startedAt, endedAt);

@@ -32,6 +32,15 @@ describe('the threads of a forgotten pool are released, and it is reported once'
     ['with a future that lives on', `kept = start().submit('echo'); await kept;`],
     ['with an error that lives on', `kept = await start().submit('fail').catch((error) => error);`],
     [
+      'with a cancelled future that lives on',
+      `const pool = start(); await pool.submit('echo'); kept = pool.submit('echo'); kept.cancel();`,
+    ],
+    [
+      'with a timeout that lives on',
+      `kept = await start().submit('busy', { ms: 20 }, { timeoutMs: 1 }).catch((error) => error);`,
+    ],
+    ['with a crash that lives on', `kept = await start().invokeAll([{ name: 'exit' }, { name: 'echo' }]);`],
+    [
       'with plugins and handlers that close over it',
       `const touch = () => void pool.name;
       const pool = start({
@@ -81,4 +90,29 @@ it('an unreachable pool finishes its work first', async () => {
     'threads.size === 0',
   );
   expect(stdout).toBe('0\n0 threads, 0 pools\n');
+});
+
+it('a pool is not collected while its threads are being prestarted', async () => {
+  const source = `
+    const collecting = setInterval(gc, 1);
+    async function main() {
+      const pool = start();
+      console.log(await pool.prestartAllCoreThreads());
+      await pool.close();
+    }
+    process.once('warning', () => process.exit(1));
+    main().then(() => clearInterval(collecting));`;
+  expect(await run(source, ['--expose-gc'])).toEqual(cleanExit('1\n'));
+});
+
+it('a thread does not keep the result of a task whose input was moved to it', async () => {
+  const source = `
+    const pool = start();
+    const result = await pool.submit('echo', new Uint8Array(1_000_000)).then((bytes) => new WeakRef(bytes));
+    await pool.submit('echo');
+    await new Promise(setImmediate);
+    gc();
+    console.log(result.deref() === undefined);
+    await pool.close();`;
+  expect(await run(source, ['--expose-gc'])).toEqual(cleanExit('true\n'));
 });
