@@ -124,6 +124,14 @@ describe('an error that loses', () => {
     expect(first.suppressed).toEqual([second, third]);
   });
 
+  test('is kept on a timeout that cuts short the wait for the other inputs', async () => {
+    const all = allOf(failedFuture(second), new CompletableFuture());
+    await expect(all.thenApply(String).orTimeout(1)).rejects.toMatchObject({
+      name: 'TimeoutError',
+      suppressed: [second],
+    });
+  });
+
   test('becomes a warning where the winner cannot keep it', async () => {
     const warned = once(process, 'warning');
     await expect(allOf(failedFuture('text'), failedFuture(second))).rejects.toBe('text');

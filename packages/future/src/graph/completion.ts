@@ -44,14 +44,28 @@ export function settle(stage: Stage, failure: Failure | undefined, value: unknow
 export function preempt(stage: Stage, { failure, value }: Outcome): boolean {
   if (stage.done) return false;
   const unneeded = stage.abandoned ? [] : abandonInputs(stage);
+  const unheard = failure === undefined || failure.isCancellation ? [] : failedInputs(stage);
   stage.abandoned = true;
   stopWaiting(stage);
   stage.revise = undefined;
   stage.cancelled = failure?.isCancellation ?? false;
-  settle(stage, failure, value);
+  settle(stage, failure?.suppress(unheard), value);
   for (const task of unneeded) task.cancel();
   advance(stage);
   return true;
+}
+
+/** The failures that were on their way to the stage, held up by an `allOf` or a `Both` that now has no use. */
+function failedInputs(stage: Stage): Failure[] {
+  const failures: Failure[] = [];
+  const reached = new Set([stage]);
+  for (const { sources = [] } of reached) {
+    for (const source of sources) {
+      if (source.failure !== undefined) failures.push(source.failure);
+      else if (source.abandoned) reached.add(source);
+    }
+  }
+  return failures;
 }
 
 function runStep(stage: Stage, step: (trigger: Stage) => void): void {
