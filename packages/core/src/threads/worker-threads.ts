@@ -1,6 +1,6 @@
-import { type ResourceLimits, type SHARE_ENV, Worker } from 'node:worker_threads';
+import { type ResourceLimits, SHARE_ENV, Worker } from 'node:worker_threads';
 import type { RecycleLimits, Thread, ThreadFactory, ThreadRequest } from '../api/thread-factory.js';
-import { checkKeys } from '../options.js';
+import { checkOptions, type OptionRule } from '../options.js';
 
 export interface WorkerThreadsOptions {
   /** These four go to Node's `Worker` as they are. */
@@ -39,9 +39,31 @@ function compiled(source: string): typeof lastCompiled {
   return lastCompiled;
 }
 
+const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null;
+const MEGABYTES: OptionRule = ['a number above 0', (value) => typeof value === 'number' && value > 0];
+const ANYTHING: OptionRule = ['anything', () => true];
+
+/** Node ignores a wrong limit, and refuses the others only when a thread starts. The pool checks the last two. */
+function checkWorkerOptions(options: WorkerThreadsOptions): void {
+  checkOptions(options, {
+    resourceLimits: ['an object', isObject],
+    env: ['an object, or SHARE_ENV', (env) => isObject(env) || env === SHARE_ENV],
+    execArgv: ['an array', Array.isArray],
+    workerData: ANYTHING,
+    daemon: ANYTHING,
+    recycle: ANYTHING,
+  });
+  checkOptions(options.resourceLimits ?? {}, {
+    maxOldGenerationSizeMb: MEGABYTES,
+    maxYoungGenerationSizeMb: MEGABYTES,
+    codeRangeSizeMb: ['a number from 0', (value) => typeof value === 'number' && value >= 0],
+    stackSizeMb: MEGABYTES,
+  });
+}
+
 /** The default thread factory. */
 export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory {
-  checkKeys(options, ['resourceLimits', 'env', 'execArgv', 'workerData', 'daemon', 'recycle']);
+  checkWorkerOptions(options);
   const { daemon, recycle, ...workerOptions } = options;
   return {
     daemon,

@@ -113,3 +113,12 @@ test('a set-up that fails in a running thread is a ThreadStartError', async () =
   await expect(pool.submit('echo', 2)).rejects.toMatchObject({ name: 'ThreadStartError' });
   expect(pool.uncaught[0]).toMatchObject({ name: 'ThreadStartError', cause: { message: 'no licence' } });
 });
+
+test.each([
+  [{ resourceLimits: 5 }, 'resourceLimits must be an object'],
+  [{ resourceLimits: { maxOldGenerationSizeMB: 64 } }, 'Unknown option maxOldGenerationSizeMB'],
+  [{ execArgv: '--expose-gc' }, 'execArgv must be an array'],
+  [{ env: 'A=1' }, 'env must be an object'],
+])('workerThreads refuses %j', (options, message) => {
+  expect(() => workerThreads(options)).toThrow(message);
+});
