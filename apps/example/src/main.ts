@@ -14,10 +14,12 @@ Renders every Markdown file under FOLDER (default: node_modules) to HTML, with s
 Exits with 1 if some files failed, and with 2 if it could not start.`;
 
 const serving = process.argv.includes('--serve');
+/** Read before the service loads, by when the parent may be gone. */
+const parentPid = process.ppid;
 
 async function main(): Promise<void> {
   // Loaded on demand, so that a batch does not wait for the server's libraries.
-  if (serving) return (await import('./service/serve.js')).serve(process.argv.slice(2));
+  if (serving) return (await import('./service/serve.js')).serve(process.argv.slice(2), parentPid);
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
