@@ -126,12 +126,12 @@ test('a system with no descriptors to spare fails the start, and the pool recove
 
 test("a child's output is unharmed by a pipeline, and its tasks by a reader that has gone", async () => {
   const program = owner(`process.stdout.on('error', () => {});
-    await pool.submit('pipeOut', 'piped');
+    await pool.invokeAll('pipeOut', ['piped', ' twice']);
     await pool.submit('say', 'printed');
     await new Promise((resolve) => process.stdin.on('end', resolve).resume());
     for (let round = 0; round < 3; round++) await pool.submit('say', 'unread');
     console.error(pool.threads().map(({ id }) => id).join());`).start(['main.js']);
-  await program.printed(/piped.*printed/);
+  await program.printed(/piped twiceprinted/);
   program.child.stdout.destroy();
   program.child.stdin.end();
   expect(await program.ended).toMatchObject({ code: 0, stderr: '1\n' });

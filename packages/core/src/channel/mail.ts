@@ -63,7 +63,7 @@ export type OwnerMail =
   /** Tasks that the thread may begin in turn, each only if it can take a permit (rule 10). */
   | { readonly type: 'ahead'; readonly tasks: readonly SentAhead[] }
   | { readonly type: 'interrupt'; readonly position: number; readonly timedOut: boolean; readonly message: string }
-  /** Interrupts the broadcasts that the thread has been given. */
+  /** Interrupts the broadcast that the thread is running, and cancels those that it has yet to begin. */
   | { readonly type: 'stop'; readonly message: string }
   /** A stream's consumer has taken this many more values. */
   | { readonly type: 'credit'; readonly position: number; readonly count: number }

@@ -17,7 +17,7 @@ import { invokeAll, invokeAny } from '../batches/invoke.js';
 import { MapResults } from '../batches/map.js';
 import { StreamResults } from '../batches/stream.js';
 import { RejectedExecutionError } from '../errors.js';
-import { checkBoolean, checkCount, checkKeys, checkMethods, invalidOption } from '../options.js';
+import { checkBoolean, checkCount, checkKeys, checkMethods, checkOptions } from '../options.js';
 import { EXECUTOR_OPTIONS } from '../pool/settings.js';
 import { moduleUrl } from '../threads/module-url.js';
 import { MOST_THREADS, ThreadCrew } from '../threads/thread-crew.js';
@@ -144,15 +144,18 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks> extends BaseExecutor {
     name: Name,
     ...args: TaskArguments<Tasks[Name], BroadcastOptions>
   ): Promise<TaskResult<Tasks[Name]>[]>;
-  async broadcast(name: string, input?: unknown, options: BroadcastOptions = {}): Promise<unknown[]> {
-    checkKeys(options, ['key']);
-    if (options.key !== undefined && typeof options.key !== 'string')
-      throw invalidOption('key', options.key, 'a string');
-    if (this.state !== 'running') {
-      const refusal = { poolName: this.name, reason: 'shutdown', stats: this.stats() } as const;
-      throw new RejectedExecutionError(`Pool "${this.name}" refused broadcast "${name}": it is shut down.`, refusal);
+  broadcast(name: string, input?: unknown, options: BroadcastOptions = {}): Promise<unknown[]> {
+    // Not an async method, whose own promise would be an unhandled rejection after `shutdownNow`.
+    try {
+      checkOptions(options, { key: ['a string', (key) => typeof key === 'string'] });
+      if (this.state !== 'running') {
+        const refusal = { poolName: this.name, reason: 'shutdown', stats: this.stats() } as const;
+        throw new RejectedExecutionError(`Pool "${this.name}" refused broadcast "${name}": it is shut down.`, refusal);
+      }
+      return (this.pool.crew as ThreadCrew).chores.broadcast(name, input, options.key);
+    } catch (error) {
+      return Promise.reject(error);
     }
-    return (this.pool.crew as ThreadCrew).chores.broadcast(name, input, options.key);
   }
 
   private invoke(how: typeof invokeAny, [first, second, third]: unknown[]): Promise<unknown> {

@@ -3,6 +3,7 @@ import type { Chore } from '../channel/mail.js';
 import { CancellationError } from '../errors.js';
 import type { Timer } from '../pool/crew.js';
 import { RUNNING } from '../pool/lifecycle.js';
+import { ignore } from '../pool/outcomes.js';
 import { locateUncopyable } from '../uncopyable.js';
 import { pack } from '../values/index.js';
 import type { Member } from './member.js';
@@ -15,6 +16,7 @@ interface Broadcast {
   readonly key: string | undefined;
   readonly results: unknown[];
   readonly hold: Timer;
+  readonly promise: Promise<unknown[]>;
   resolve(results: unknown[]): void;
   reject(error: unknown): void;
 }
@@ -67,17 +69,30 @@ export class Chores {
 
   broadcast(name: string, input: unknown, key: string | undefined): Promise<unknown[]> {
     const { pool } = this.crew;
-    return new Promise((resolve, reject) => {
-      try {
-        const chore = { id: ++this.lastId, required: false, kind: 'broadcast', name, input: pack(input) } as const;
-        const hold = pool.setTimer(() => this, Infinity);
-        this.pending.set(chore.id, { chore, key, results: [], hold, resolve, reject });
-        this.giveToAll(chore);
-        if (pool.roster.size === 0) pool.roster.add();
-      } catch (error) {
-        reject(locateUncopyable(error, 'input', name));
-      }
-    });
+    let resolve!: Broadcast['resolve'];
+    let reject!: Broadcast['reject'];
+    const promise = new Promise<unknown[]>((...settlers) => ([resolve, reject] = settlers));
+    try {
+      const chore = { id: ++this.lastId, required: false, kind: 'broadcast', name, input: pack(input) } as const;
+      const hold = pool.setTimer(() => this, Infinity);
+      this.pending.set(chore.id, { chore, key, results: [], hold, promise, resolve, reject });
+      this.giveToAll(chore);
+      if (pool.roster.size === 0) pool.roster.add();
+    } catch (error) {
+      reject(locateUncopyable(error, 'input', name));
+    }
+    return promise;
+  }
+
+  /** Cancels the broadcasts that have not run everywhere, as `shutdownNow` does tasks. */
+  interrupt(): void {
+    const message = `Pool "${this.crew.pool.name}" was stopped before a broadcast had finished`;
+    for (const { chores, connection } of this.crew.members.values())
+      if (chores.size > 0) connection.send({ type: 'stop', message });
+    for (const broadcast of this.pending.values()) {
+      broadcast.promise.catch(ignore);
+      this.fail(broadcast, new CancellationError(message));
+    }
   }
 
   done(member: Member, id: number, succeeded: boolean, value: unknown): void {

@@ -195,9 +195,7 @@ export class ThreadCrew implements Crew {
   }
 
   interruptChores(): void {
-    const message = `Pool "${this.pool.name}" was stopped while a broadcast ran`;
-    for (const { chores, connection } of this.members.values())
-      if (chores.size > 0) connection.send({ type: 'stop', message });
+    this.chores.interrupt();
   }
 
   /** Lets a stream's task yield `count` more values. */

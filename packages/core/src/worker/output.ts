@@ -6,20 +6,30 @@ import type { Link } from './link.js';
 /** An owner that has printed nothing for this long may be blocked on this very task, so the thread goes on. */
 const STALLED_OWNER_MS = 250;
 const DRAIN_CHECK_MS = 2;
+const MOST_BYTES_AHEAD = 4 * 1024 * 1024;
 
 /** The parts of a stream that Node itself uses on the main thread's stdout. */
 type Stdio = Writable & { _undestroy(): void; _writableState: { highWaterMark: number } };
 
-/** As on the main thread, a `pipeline` that ends or destroys the stream leaves it usable. */
-function keepOpen(stream: Stdio): void {
-  stream._final = (done) => done();
-  stream.on('close', () => stream._undestroy());
+/** Stdout and stderr outlive each task, so one that ends or destroys them, as `pipeline` does, must not silence the next. */
+export function keepOutputOpen(): void {
+  for (const stream of [process.stdout, process.stderr] as Writable[] as Stdio[]) {
+    stream.on('close', () => stream._undestroy());
+    stream.end = (...args: unknown[]) => {
+      if (typeof args.at(-1) === 'function') stream.once('finish', args.pop() as () => void);
+      if (args[0] !== undefined && args[0] !== null) Reflect.apply(stream.write, stream, args);
+      process.nextTick(() => {
+        stream.emit('finish');
+        stream.emit('close');
+      });
+      return stream;
+    };
+  }
 }
 
-/** Makes `write` ask for a pause while the owner's reader is slow. The stream's own way would hold writes back here. */
-function passOnBackpressure(stream: Stdio, desk: Int32Array): void {
+/** Makes `write` ask for a pause while the owner or its reader is slow. The stream's own way would hold writes back here. */
+function passOnBackpressure(stream: Stdio, isBackedUp: () => boolean): void {
   const { write } = stream;
-  const isBackedUp = (): boolean => Atomics.load(desk, OUTPUT_BACKED_UP) === 1;
   let check: NodeJS.Timeout | undefined;
   stream._writableState.highWaterMark = 2 ** 30;
   stream.write = (...args: unknown[]) => {
@@ -42,6 +52,12 @@ function passOnBackpressure(stream: Stdio, desk: Int32Array): void {
 export function forwardOutput(link: Link, desk: Int32Array): void {
   let sent = 0;
   let stalledAt: number | undefined;
+  /** Sent since the owner was last seen to have caught up. */
+  let bytesAhead = 0;
+  const isBackedUp = (): boolean => {
+    if (Atomics.load(desk, OUTPUT_COUNT) === sent) bytesAhead = 0;
+    return bytesAhead > MOST_BYTES_AHEAD || Atomics.load(desk, OUTPUT_BACKED_UP) === 1;
+  };
   const waitForOwner = (): void => {
     for (;;) {
       const written = Atomics.load(desk, OUTPUT_COUNT);
@@ -51,12 +67,12 @@ export function forwardOutput(link: Link, desk: Int32Array): void {
   };
   for (const stream of ['stdout', 'stderr'] as const) {
     const stdio = process[stream] as Writable as Stdio;
-    keepOpen(stdio);
-    passOnBackpressure(stdio, desk);
+    passOnBackpressure(stdio, isBackedUp);
     stdio._writev = (chunks, done) => {
       for (const { chunk, encoding } of chunks) {
         waitForOwner();
         sent = (sent + 1) | 0;
+        bytesAhead += chunk.length;
         // A message would carry the whole pool behind a small Buffer.
         link.send({
           type: 'output',

@@ -8,7 +8,7 @@ import { type Parcel, pack, packThrown, unpack } from '../values/index.js';
 import type { Link } from './link.js';
 import { adviceFor, loadModule } from './load.js';
 import { MessageLink } from './message-link.js';
-import { forwardOutput } from './output.js';
+import { forwardOutput, keepOutputOpen } from './output.js';
 import { ownerClock, Pacer } from './pacer.js';
 import { Runner } from './runner.js';
 import { sendThrown } from './send-thrown.js';
@@ -30,6 +30,8 @@ export class Thread {
   private readonly plugins: ThreadPlugins;
   private readonly runner: Runner;
   private readonly chores: Chore[] = [];
+  /** The `uncaughtException` listeners that are not the task module's: this thread's own, preloads' and plugins'. */
+  private readonly bystanders = new Set<unknown>();
   private retiring = false;
   private broadcastContext: Context | undefined = undefined;
   private stopReason: Error | undefined = undefined;
@@ -65,17 +67,16 @@ export class Thread {
   async live(): Promise<void> {
     const { start, link, runner } = this;
     if (start.shared !== undefined) forwardOutput(link, new Int32Array(start.shared.desk));
+    keepOutputOpen();
     process.on('exit', () => this.announceDeath(undefined));
-    /** Those of preloads and plugins, which were not written with this thread's task in mind. */
-    let earlierListeners: unknown[] | undefined;
     process.on('uncaughtException', (error) => {
       // With a listener of its own, the task module has taken charge of these, as it could in any Node program.
       const listeners = process.listeners('uncaughtException');
-      if (listeners.every((listener) => earlierListeners?.includes(listener) ?? true)) this.die(error);
+      if (listeners.every((listener) => this.bystanders.has(listener))) this.die(error);
     });
+    for (const listener of process.listeners('uncaughtException')) this.bystanders.add(listener);
     try {
       for (const chore of start.installs) await this.doChore(chore);
-      earlierListeners = process.listeners('uncaughtException');
       this.table.module = await this.loadTasks();
       for (const chore of start.replays) await this.doChore(chore);
       // A stray rejection from loading must fail the start, and not the first task.
@@ -177,7 +178,7 @@ export class Thread {
       this.link.send({ type: 'choreDone', id: chore.id, succeeded, value }, value.transfer);
     try {
       let result: unknown;
-      if (chore.kind === 'install') await this.plugins.install(chore.id, chore.module, unpack(chore.options));
+      if (chore.kind === 'install') await this.install(chore);
       else if (chore.kind === 'uninstall') await this.plugins.uninstall(chore.installId);
       else result = await this.runBroadcast(chore);
       this.pacer.ranInThisTurn = true;
@@ -192,11 +193,21 @@ export class Thread {
     }
   }
 
+  private async install({ id, module, options }: Chore & { kind: 'install' }): Promise<void> {
+    const earlier = process.listeners('uncaughtException');
+    await this.plugins.install(id, module, unpack(options));
+    for (const listener of process.listeners('uncaughtException'))
+      if (!earlier.includes(listener)) this.bystanders.add(listener);
+  }
+
   private async runBroadcast({ name, input, required }: Chore & { kind: 'broadcast' }): Promise<unknown> {
     const context = new Context(this.start.name, this.runner);
     // A replay that gave way would look like a failure to start.
-    if (!required) this.broadcastContext = context;
-    if (!required && this.stopReason !== undefined) context.interrupt(this.stopReason);
+    if (!required) {
+      this.link.poll();
+      if (this.stopReason !== undefined) throw this.stopReason;
+      this.broadcastContext = context;
+    }
     try {
       return await this.table.byName(name).run(unpack(input), context);
     } finally {

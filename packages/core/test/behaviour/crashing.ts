@@ -112,6 +112,8 @@ export function crashing(subject: Subject): void {
   it("another's uncaughtException listener does not hide a death", async ({ start, latch, uncaught }) => {
     const module = "data:text/javascript,process.on('uncaughtException', () => {})";
     const pool = start({ plugins: [{ thread: { module } }] });
+    await pool.prestartAllCoreThreads();
+    pool.use({ thread: { module: `${module};` } });
     const release = latch();
     await pool.submit('leaveException', { release });
     open(release);

@@ -115,14 +115,27 @@ export function interrupting(subject: Subject): void {
     expect(notes(journal)).toEqual(['kept']);
   });
 
-  it('shutdownNow reaches a running broadcast', async ({ start, latch }) => {
+  it('shutdownNow interrupts a running broadcast, and cancels the next', async ({ start, latch }) => {
     const pool = start({ interruptGraceMs: Infinity });
     const [started, seen] = [latch(), latch()];
-    const failure = failureOf(pool.broadcast('awaitSignal', { started, seen }));
+    const running = pool.broadcast('awaitSignal', { started, seen });
+    const next = pool.broadcast('record', { journal: seen, line: 'next' });
     await opened(started);
     pool.shutdownNow();
-    expect(await failure).toBeInstanceOf(CancellationError);
+    for (const broadcast of [running, next]) expect(await failureOf(broadcast)).toBeInstanceOf(CancellationError);
+    await pool.close();
     expect(notes(seen)).toEqual(['CancellationError']);
+  });
+
+  it('an interrupted task counts as active until it stops', async ({ start, occupy }) => {
+    const pool = start({ interruptGraceMs: Infinity });
+    const { release } = await occupy(pool);
+    pool.execute('echo');
+    pool.shutdownNow();
+    expect(pool.stats()).toMatchObject({ poolSize: 1, activeCount: 1, queueSize: 0, queuedBytes: 0 });
+    release();
+    await pool.close();
+    expect(pool.stats()).toMatchObject({ poolSize: 0, activeCount: 0 });
   });
 
   it('queueTimeoutMs fails a task that is still waiting', async ({ start, occupy, latch }) => {

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { opened } from '../support/latch.mjs';
 import { cleanExit, launch, run } from '../support/program.js';
 
 const numbered = (length, prefix = '') => Array.from({ length }, (_, line) => `${prefix}${line}\n`).join('');
@@ -71,18 +70,31 @@ describe('nothing that a task logs is lost', () => {
     expect(result).toEqual(cleanExit('a0\nb0\n'));
   });
 
+  it('right after a task has ended the stream', async () => {
+    const result = await run(
+      `const pool = start(); pool.execute('endOutput', 'a'); pool.execute('print', { lines: 1 });`,
+    );
+    expect(result).toEqual(cleanExit('a0\n'));
+  });
+
   it('when it is bytes, with a character split between two writes', async () => {
     expect(await run(`await start().invokeAll('printBytes', [[0xe2, 0x82], [0xac]]);`)).toEqual(cleanExit('€'));
   });
 });
 
-it('a task is asked to pause while nobody reads its output', async () => {
-  const { child, latches, ended } = launch(`console.error(await start().submit('printUntilFull', latches));`);
+it("a task that waits for 'drain' fills no memory while the owner is busy, or its reader is", async () => {
+  const { child, printed, ended } = launch(`
+    start().execute('printPolitely', latches);
+    blockUntil(() => isOpen(latches.started));
+    blockFor(100);
+    await until(() => process.stdout.writableLength > 2 ** 20);
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    console.error(process.stdout.writableLength < 2 ** 24 ? 'held back' : 'let through', 'so far');`);
   child.stdout.pause();
-  await opened(latches.started);
+  await printed('so far');
   child.stdout.resume();
   const { code, stdout, stderr } = await ended;
-  expect([code, stdout.length]).toEqual([0, Number(stderr)]);
+  expect([code, stdout.length, stderr]).toEqual([0, 2 ** 26, 'held back so far\n']);
 });
 
 it("a task's output comes before its result", async () => {

@@ -36,6 +36,8 @@ describe('an outcome that the user chose is not', () => {
   it.each([
     ['cancel', `start().submit('echo').cancel();`],
     ['a signal', `start().submit('echo', 1, { signal: AbortSignal.abort() });`],
+    ['a signal before admission', `start().submitWhenReady('echo', 1, { signal: AbortSignal.abort() });`],
+    ['shutdownNow, for a broadcast', `const pool = start(); pool.broadcast('echo'); pool.shutdownNow();`],
     [
       'a policy that discards',
       `const pool = start({ rejectionPolicy: { rejected() {} } }); pool.shutdown(); pool.submit('echo');`,

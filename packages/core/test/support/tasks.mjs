@@ -125,17 +125,17 @@ export function pipeOut(text) {
   return pipeline([text], process.stdout);
 }
 
-/** Writes until it is asked to pause, and returns how many characters that was once it may go on. */
-export async function printUntilFull({ started }) {
-  let length = 0;
-  for (let hasRoom = true; hasRoom; length += 65_536) {
-    hasRoom = process.stdout.write('x'.repeat(65_536));
-    if (length > 2 ** 28) throw new Error('It was never asked to pause');
+export function endOutput(text) {
+  process.stdout.end(text);
+}
+
+/** Writes 64 MiB, and opens `started` when it is first asked to pause. */
+export async function printPolitely({ started }) {
+  for (let count = 0; count < 1024; count++) {
+    if (process.stdout.write('x'.repeat(65_536))) continue;
+    open(started);
+    await once(process.stdout, 'drain');
   }
-  const drained = once(process.stdout, 'drain');
-  open(started);
-  await drained;
-  return length;
 }
 
 export function printAndSpin({ lines, started }) {

@@ -6,8 +6,6 @@ export function writeOutputAtOnce(): void {
   for (const stream of [process.stdout, process.stderr]) {
     if (stream.isTTY || !(stream instanceof Socket)) continue;
     Object.assign(stream, { _writev: null });
-    // Ending a socket would shut it for the owner and the other children too.
-    stream._final = (done) => done();
     stream._write = (chunk: string | Uint8Array, encoding, done) => {
       let failure: Error | undefined;
       try {
