@@ -55,11 +55,13 @@ export function toSettings(options: BacklogOptions): Settings {
   return { maxAttempts, backoffMs, maxBackoffMs, leasesPerThread };
 }
 
+const ADD_RULES: Record<keyof AddOptions, OptionRule> = {
+  priority: ['a finite number', Number.isFinite],
+  timeoutMs: numberRule('above 0', (value) => value > 0),
+};
+
 export function checkAddOptions(options: AddOptions): void {
-  checkOptions(options, {
-    priority: ['a finite number', Number.isFinite],
-    timeoutMs: numberRule('above 0', (value) => value > 0),
-  });
+  checkOptions(options, ADD_RULES);
 }
 
 export function checkPage(page: Page): void {

@@ -190,6 +190,8 @@ export class Thread {
     } catch (error) {
       if (chore.required) throw error;
       sendThrown(error, (sendable) => done(false, packThrown(sendable)));
+    } finally {
+      this.broadcastContext = undefined;
     }
   }
 
@@ -200,7 +202,7 @@ export class Thread {
       if (!earlier.includes(listener)) this.bystanders.add(listener);
   }
 
-  private async runBroadcast({ name, input, required }: Chore & { kind: 'broadcast' }): Promise<unknown> {
+  private runBroadcast({ name, input, required }: Chore & { kind: 'broadcast' }): unknown {
     const context = new Context(this.start.name, this.runner);
     // A replay that gave way would look like a failure to start.
     if (!required) {
@@ -208,11 +210,7 @@ export class Thread {
       if (this.stopReason !== undefined) throw this.stopReason;
       this.broadcastContext = context;
     }
-    try {
-      return await this.table.byName(name).run(unpack(input), context);
-    } finally {
-      this.broadcastContext = undefined;
-    }
+    return this.table.byName(name).run(unpack(input), context);
   }
 
   /** Sent before the task's outcome, so that the owner gives this thread no other. */
