@@ -32,7 +32,7 @@ export class ClosureCrew implements Crew {
   private awaitsTurn = false;
   private turnEndsAt = 0;
   private isTurnOver = false;
-  private starts = 0;
+  private startsInTurn = 0;
   /** Whether a task's end is being handled, which is when queued tasks are published. */
   private isFinishing = false;
 
@@ -167,9 +167,11 @@ export class ClosureCrew implements Crew {
     }
     if (!this.awaitsTurn) {
       this.awaitsTurn = true;
+      this.startsInTurn = 0;
       this.turnEndsAt = pool.clock.now() + TURN_MS;
       setImmediate(this.afterTurn);
-    } else if ((++this.starts & STARTS_PER_READING_MASK) === 0) this.isTurnOver = pool.clock.now() > this.turnEndsAt;
+    } else if ((++this.startsInTurn & STARTS_PER_READING_MASK) === 0)
+      this.isTurnOver = pool.clock.now() > this.turnEndsAt;
     this.announce(worker);
     if (extras !== undefined && startedAt! > extras.startBy) {
       queueMicrotask(() => this.finish(place, undefined, undefined));
