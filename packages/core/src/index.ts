@@ -58,10 +58,10 @@ export {
 export { AsyncPoolExecutor, type ClosureOptions } from './executors/async-pool-executor.js';
 export { livePools } from './executors/live-pools.js';
 export { newCachedThreadPool, newFixedThreadPool, newSingleThreadExecutor } from './executors/presets.js';
-export { type SignalShutdownOptions, shutdownOnSignals } from './executors/shutdown-on-signals.js';
 export { type BroadcastOptions, ThreadPoolExecutor, type ThreadPoolOptions } from './executors/thread-pool-executor.js';
-export { checkOption, checkOptions, type OptionRule } from './options.js';
-export { type WorkerThreadsOptions, workerThreads } from './threads/worker-threads.js';
+export { checkOption, checkOptions, type OptionRule, optionRules } from './options.js';
+export { type SignalShutdownOptions, shutdownOnSignals } from './platform/shutdown-on-signals.js';
+export { type WorkerThreadsOptions, workerThreads } from './platform/worker-threads.js';
 export {
   type ErrorClass,
   type ErrorRecord,

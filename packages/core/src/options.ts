@@ -36,19 +36,58 @@ export function checkKeys(options: unknown, known: readonly string[]): void {
   for (const key of Object.keys(options)) if (!known.includes(key)) throw unknownOption(key, options, known);
 }
 
-/** What an option may be, in words that follow "must be", and the test for that. */
-export type OptionRule = readonly [allowed: string, accepts: (value: unknown) => boolean];
+/**
+ * What an option may be, in words that follow "must be", and the test for that. A number that breaks a `'range'` rule is
+ * a RangeError. Every other fault is a TypeError.
+ */
+export type OptionRule = readonly [allowed: string, accepts: (value: unknown) => boolean, kind?: 'range'];
 
-/** Throws core's error for a wrong option, unless `rule` accepts the value. */
-export function checkOption(name: string, value: unknown, [allowed, accepts]: OptionRule): void {
-  if (!accepts(value)) throw invalidOption(name, value, allowed);
+const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null;
+
+function numberRule(allowed: string, accepts: (value: number) => boolean): OptionRule {
+  return [allowed, (value) => typeof value === 'number' && accepts(value), 'range'];
+}
+
+/** The rules that many options share. */
+export const optionRules = {
+  anything: ['anything', () => true] as OptionRule,
+  boolean: ['true or false', (value) => typeof value === 'boolean'] as OptionRule,
+  string: ['a string', (value) => typeof value === 'string'] as OptionRule,
+  function: ['a function', (value) => typeof value === 'function'] as OptionRule,
+  object: ['an object', isObject] as OptionRule,
+  array: ['an array', Array.isArray] as OptionRule,
+  signal: ['an AbortSignal', (value) => typeof Object(value).addEventListener === 'function'] as OptionRule,
+  duration: numberRule('a number of milliseconds from 0 to Infinity', (value) => value >= 0),
+  /** A whole number, or `Infinity` where there is no `most`. */
+  count: (least: number, most = Infinity): OptionRule =>
+    numberRule(
+      `a whole number from ${least} ${most === Infinity ? 'up' : `to ${most}`}`,
+      (value) => (Number.isInteger(value) || value === Infinity) && value >= least && value <= most,
+    ),
+  oneOf: (...values: readonly unknown[]): OptionRule => [
+    `one of ${values.join(', ')}`,
+    (value) => values.includes(value),
+  ],
+  /** `kind` names the interface, as in "a WorkQueue". */
+  withMethods: (kind: string, ...methods: readonly string[]): OptionRule => [
+    `${kind} (an object with ${methods.map((method) => `${method}()`).join(', ')})`,
+    (value) => methods.every((method) => typeof Object(value)[method] === 'function'),
+  ],
+} as const;
+
+/** Returns `value` if `rule` accepts it, and otherwise throws core's error for a wrong option. */
+export function checkOption<Value>(name: string, value: Value, rule: OptionRule): Value {
+  if (rule[1](value)) return value;
+  throw (rule[2] === 'range' ? outOfRange : invalidOption)(name, value, rule[0]);
 }
 
 /** Refuses an option that has no rule, or breaks its rule. One that is undefined counts as left out. */
 export function checkOptions<Options extends object>(options: Options, rules: Record<keyof Options, OptionRule>): void {
-  checkKeys(options, Object.keys(rules));
-  for (const [name, value] of Object.entries(options))
-    if (value !== undefined) checkOption(name, value, rules[name as keyof Options]);
+  checkOption('options', options, optionRules.object);
+  for (const name of Object.keys(options) as (keyof Options & string)[]) {
+    if (!Object.hasOwn(rules, name)) throw unknownOption(name, options, Object.keys(rules));
+    if (options[name] !== undefined) checkOption(name, options[name], rules[name]);
+  }
 }
 
 export function checkCount(name: string, value: number, least: number, most = Infinity): number {

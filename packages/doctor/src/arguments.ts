@@ -25,8 +25,3 @@ export function checkPool(pool: Executor): Executor {
 export function poolOrAll(pool: Executor | undefined): Executor[] {
   return pool === undefined ? livePools() : [checkPool(pool)];
 }
-
-/** False for an `AsyncPoolExecutor`. By shape, since the class may be from another copy of core. */
-export function hasThreads(pool: Executor): boolean {
-  return 'broadcast' in pool;
-}

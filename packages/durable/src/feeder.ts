@@ -41,7 +41,7 @@ export class Feeder implements Consumer {
   #quickStreak = 0;
 
   constructor(pool: Executor, store: BacklogStore, settings: Settings) {
-    if (!('broadcast' in pool)) throw new TypeError('A backlog needs a ThreadPoolExecutor: a closure cannot be stored');
+    if (!pool.hasThreads) throw new TypeError('A backlog needs a ThreadPoolExecutor: a closure cannot be stored');
     this.#pool = pool as ThreadPoolExecutor;
     this.#settings = settings;
     const runOf = ({ tag }: TaskInfo): Run | undefined => (tag instanceof Run && tag.feeder === this ? tag : undefined);

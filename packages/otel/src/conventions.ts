@@ -21,7 +21,7 @@ export function seriesName(pool: Executor): string {
 
 /** By shape, since the class may be from another copy of core, or minified. */
 export function executorType(pool: Executor): string {
-  return 'broadcast' in pool ? 'ThreadPoolExecutor' : 'AsyncPoolExecutor';
+  return pool.hasThreads ? 'ThreadPoolExecutor' : 'AsyncPoolExecutor';
 }
 
 /** A task may throw anything, its input included, so only what looks like the name of a class or a code is taken. */

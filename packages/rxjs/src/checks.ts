@@ -1,8 +1,4 @@
-import { checkOption, type OptionRule } from '@threadwright/core';
-
-export function oneOf(values: readonly unknown[]): OptionRule {
-  return [`one of ${values.join(', ')}`, (value) => values.includes(value)];
-}
+import { checkOption } from '@threadwright/core';
 
 /** Observables are lazy, so without this a wrong argument would surface far from the call that passed it. */
 export function checkPool(pool: unknown, method: string): void {

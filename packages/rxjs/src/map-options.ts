@@ -1,5 +1,4 @@
-import { checkOption, type MapOptions, type OptionRule } from '@threadwright/core';
-import { oneOf } from './checks.js';
+import { checkOption, type MapOptions, type OptionRule, optionRules } from '@threadwright/core';
 
 const OVERFLOW_RULES = ['error', 'drop-newest', 'drop-oldest'] as const;
 const BUFFER_SIZE: OptionRule = [
@@ -30,7 +29,7 @@ export function toSettings<Input>(options: MapOnPoolOptions<Input> = {}): MapSet
   checkOption('The options', options, ['an object', (value) => typeof value === 'object' && value !== null]);
   const { ahead = 1024, bufferSize = 1_048_576, overflow = 'error', onDrop, ...rest } = options;
   checkOption('bufferSize', bufferSize, BUFFER_SIZE);
-  checkOption('overflow', overflow, oneOf(OVERFLOW_RULES));
+  checkOption('overflow', overflow, optionRules.oneOf(...OVERFLOW_RULES));
   checkOption('onDrop', onDrop, ['a function', (value) => value === undefined || typeof value === 'function']);
   return { bufferSize, overflow, onDrop, mapOptions: { ...rest, ahead } };
 }

@@ -1,6 +1,7 @@
 import {
   checkOption,
   type Executor,
+  optionRules,
   type Plugin,
   type RejectionReason,
   type TaskEnd,
@@ -10,7 +11,7 @@ import {
   type ThreadInfo,
 } from '@threadwright/core';
 import { Observable } from 'rxjs';
-import { checkPool, oneOf } from './checks.js';
+import { checkPool } from './checks.js';
 
 export type PoolEvent =
   | { readonly type: 'submitted'; readonly task: TaskInfo }
@@ -44,7 +45,7 @@ export function poolEvents<Type extends PoolEventType = PoolEventType>(
 ): Observable<Extract<PoolEvent, { type: Type }>>;
 export function poolEvents(pool: Executor, ...types: PoolEventType[]): Observable<PoolEvent> {
   checkPool(pool, 'use');
-  for (const type of types) checkOption('An event type', type, oneOf(ALL_TYPES));
+  for (const type of types) checkOption('An event type', type, optionRules.oneOf(...ALL_TYPES));
   return new Observable((subscriber) => {
     if (pool.state === 'terminated') return subscriber.complete();
     const plugin: Plugin = { onAttach: () => () => subscriber.complete() };

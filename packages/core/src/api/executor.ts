@@ -8,6 +8,8 @@ export type RunState = 'running' | 'shutdown' | 'stop' | 'tidying' | 'terminated
 /** What `ThreadPoolExecutor` and `AsyncPoolExecutor` share. */
 export interface Executor extends AsyncDisposable {
   readonly name: string;
+  /** False for an `AsyncPoolExecutor`, whose tasks are closures on the owner's thread. */
+  readonly hasThreads: boolean;
   /** Only moves forward. */
   readonly state: RunState;
   /** The stack of the constructor call. */

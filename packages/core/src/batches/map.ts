@@ -5,10 +5,10 @@ import type { TaskOptions } from '../api/task.js';
 import { isThenable } from '../context.js';
 import { CancellationError } from '../errors.js';
 import { checkBoolean, checkCount, checkSignal, invalidOption } from '../options.js';
+import { queueMicrotask, setImmediate } from '../platform/timers.js';
 import type { Pool } from '../pool/pool.js';
 import { abortError } from '../pool/signals.js';
 import { WAITING } from '../pool/task.js';
-import { queueMicrotask, setImmediate } from '../real-timers.js';
 import { cancelAll, Item, type TaskMaker, taskOptionsOf } from './batch.js';
 import { DONE, Results } from './results.js';
 

@@ -4,7 +4,7 @@ import {
   encode,
   Memory,
   memoryOf,
-  type Parcel,
+  type PackedValue,
   snapshot,
   type Transferable,
   takeOwnership,
@@ -33,7 +33,7 @@ export interface Stored {
   offset: number;
   /** Its length in the page. */
   length: number;
-  parcel: Parcel | Locker | undefined;
+  parcel: PackedValue | Locker | undefined;
   inputBytes: number;
 }
 
@@ -82,7 +82,7 @@ export class Inputs {
 
   /** Detaches the caller's objects from an input that has to wait. */
   keep(stored: Stored, transfer: readonly Transferable[]): void {
-    const parcel = stored.parcel as Parcel | undefined;
+    const parcel = stored.parcel as PackedValue | undefined;
     if (parcel !== undefined && Locker.suits(parcel)) stored.parcel = new Locker(parcel, transfer);
     else takeOwnership(parcel, transfer);
   }
@@ -105,7 +105,7 @@ export class Inputs {
   }
 
   /** The input in a form that a message can carry. */
-  parcelOf(stored: Stored): Parcel {
+  packedOf(stored: Stored): PackedValue {
     if (stored.parcel instanceof Locker) stored.parcel = stored.parcel.open();
     if (stored.parcel !== undefined) return stored.parcel;
     const bytes = snapshot(stored.page!.memory, stored.offset, stored.length);
@@ -115,7 +115,7 @@ export class Inputs {
   /** A copy that shares no buffer with what is stored. */
   read(stored: Stored): unknown {
     if (stored.page !== undefined) return decode(stored.page.memory, stored.offset);
-    const parcel = this.parcelOf(stored);
+    const parcel = this.packedOf(stored);
     return unpack({
       ...parcel,
       attachments: parcel.attachments?.map((item) => (item instanceof ArrayBuffer ? structuredClone(item) : item)),

@@ -1,6 +1,6 @@
 import { MessageChannel, type Transferable as Movable, receiveMessageOnPort } from 'node:worker_threads';
-import { neutralScope } from '../clock.js';
-import { type Parcel, sendOwned, type Transferable } from '../values/index.js';
+import { neutralScope } from '../platform/clock.js';
+import { type PackedValue, sendOwned, type Transferable } from '../values/index.js';
 
 /** Below this, the collections are too rare to pay for a locker. */
 const SMALLEST_BYTES = 32 * 1024 * 1024;
@@ -15,19 +15,19 @@ const idleChannels: MessageChannel[] = [];
 export class Locker {
   private readonly channel = idleChannels.pop() ?? neutralScope.runInAsyncScope(() => new MessageChannel());
 
-  static suits({ size, attachments }: Parcel): boolean {
+  static suits({ size, attachments }: PackedValue): boolean {
     return size >= SMALLEST_BYTES && attachments?.every((item) => item instanceof ArrayBuffer) === true;
   }
 
   /** Detaches the objects in `transfer`, as `takeOwnership` does. */
-  constructor(parcel: Parcel, transfer: readonly Transferable[]) {
+  constructor(parcel: PackedValue, transfer: readonly Transferable[]) {
     sendOwned(parcel, transfer, () => this.channel.port1.postMessage(parcel, parcel.transfer as Movable[]));
   }
 
   /** Call this once. */
-  open(): Parcel {
+  open(): PackedValue {
     const { channel } = this;
-    const parcel: Parcel = receiveMessageOnPort(channel.port2)!.message;
+    const parcel: PackedValue = receiveMessageOnPort(channel.port2)!.message;
     if (idleChannels.length < MOST_IDLE_CHANNELS) idleChannels.push(channel);
     else channel.port1.close();
     return parcel;

@@ -1,6 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { RecycleLimits } from '../api/thread-factory.js';
-import type { Parcel } from '../values/index.js';
+import type { PackedValue } from '../values/index.js';
 
 // The messages between an owner and a thread.
 
@@ -22,8 +22,8 @@ export type Envelope = [
 
 /** Work that a thread does between tasks. If a `required` one fails, the thread must not go on. */
 export type Chore = { readonly id: number; readonly required: boolean } & (
-  | { readonly kind: 'broadcast'; readonly name: string; readonly input: Parcel }
-  | { readonly kind: 'install'; readonly module: string; readonly options: Parcel }
+  | { readonly kind: 'broadcast'; readonly name: string; readonly input: PackedValue }
+  | { readonly kind: 'install'; readonly module: string; readonly options: PackedValue }
   | { readonly kind: 'uninstall'; readonly installId: number }
 );
 
@@ -51,15 +51,15 @@ export interface SharedParts {
   readonly valuePort: MessagePort;
 }
 
-export type SentAhead = [position: number, header: number, input: Parcel['bytes']];
+export type SentAhead = [position: number, header: number, input: PackedValue['bytes']];
 
 export type OwnerMail =
   | { readonly type: 'name'; readonly name: string }
   | { readonly type: 'chore'; readonly chore: Chore }
   /** The answer to `WANTS_INPUT`. */
-  | { readonly type: 'input'; readonly input: Parcel }
+  | { readonly type: 'input'; readonly input: PackedValue }
   /** A task that the owner has claimed on the thread's behalf. */
-  | { readonly type: 'task'; readonly ticket: Ticket; readonly input: Parcel }
+  | { readonly type: 'task'; readonly ticket: Ticket; readonly input: PackedValue }
   /** Tasks that the thread may begin in turn, each only if it can take a permit (rule 10). */
   | { readonly type: 'ahead'; readonly tasks: readonly SentAhead[] }
   | { readonly type: 'interrupt'; readonly position: number; readonly timedOut: boolean; readonly message: string }
@@ -78,14 +78,14 @@ export interface SetUpFailure {
 
 export type ThreadMail =
   | { readonly type: 'ready' }
-  | { readonly type: 'choreDone'; readonly id: number; readonly succeeded: boolean; readonly value: Parcel }
+  | { readonly type: 'choreDone'; readonly id: number; readonly succeeded: boolean; readonly value: PackedValue }
   /** A whole record, from a thread without shared memory. */
   | {
       readonly type: 'record';
       readonly kind: number;
       readonly startedAt: number;
       readonly endedAt: number;
-      readonly value: Parcel | undefined;
+      readonly value: PackedValue | undefined;
     }
   | {
       readonly type: 'output';
@@ -98,16 +98,16 @@ export type ThreadMail =
       readonly type: 'hookFailed';
       readonly hook: string;
       readonly taskName: string | undefined;
-      readonly error: Parcel;
+      readonly error: PackedValue;
     }
   | { readonly type: 'pong' }
   | { readonly type: 'wornOut' }
   /** From a dying thread: the input of a task that it will not begin. */
-  | { readonly type: 'unusedInput'; readonly input: Parcel }
+  | { readonly type: 'unusedInput'; readonly input: PackedValue }
   /** `running` is false if no task has begun and not been reported, so that one sent meanwhile can go elsewhere. */
   | {
       readonly type: 'dying';
       readonly running: boolean;
-      readonly error: Parcel | undefined;
+      readonly error: PackedValue | undefined;
       readonly setUp: SetUpFailure | undefined;
     };

@@ -38,7 +38,7 @@ export class RecordWriter {
 
   constructor(desk: SharedArrayBuffer) {
     this.memory = new Memory(desk);
-    this.memory.hasCheapMail = true;
+    this.memory.hasCheapMessages = true;
     this.words = new Int32Array(desk);
     this.doubles = new Float64Array(desk);
   }

@@ -1,12 +1,12 @@
 import type { Closure } from '../api/task.js';
 import { Context } from '../context.js';
 import { invalidOption } from '../options.js';
+import { queueMicrotask, setImmediate } from '../platform/timers.js';
 import type { Crew, Timer } from '../pool/crew.js';
 import { isInterruptEcho } from '../pool/outcomes.js';
 import type { Pool } from '../pool/pool.js';
 import { ENDED, type Task } from '../pool/task.js';
 import type { Worker } from '../pool/worker.js';
-import { queueMicrotask, setImmediate } from '../real-timers.js';
 import type { ClosureTask } from './closure-task.js';
 import { type Finish, Place } from './place.js';
 

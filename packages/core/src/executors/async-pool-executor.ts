@@ -20,6 +20,10 @@ type Mapper<Input, Result> = (input: Input, context: TaskContext) => Result | Pr
  * `AsyncLocalStorage` of its submission. One that finds a place free starts inside the call that submits it.
  */
 export class AsyncPoolExecutor extends BaseExecutor {
+  get hasThreads(): false {
+    return false;
+  }
+
   constructor(options: ExecutorOptions = {}) {
     checkKeys(options, EXECUTOR_OPTIONS);
     super(options, { sizeLimit: Infinity, makeCrew: (pool) => new ClosureCrew(pool) });

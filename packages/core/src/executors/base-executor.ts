@@ -12,8 +12,8 @@ import type {
 } from '../api/executor.js';
 import type { Plugin } from '../api/plugin.js';
 import type { UnstartedTask } from '../api/task.js';
-import { systemClock } from '../clock.js';
 import { checkDuration, checkKeys, checkSignal, invalidOption } from '../options.js';
+import { systemClock } from '../platform/clock.js';
 import type { Crew } from '../pool/crew.js';
 import { checkPlugin } from '../pool/hooks.js';
 import { TERMINATED } from '../pool/lifecycle.js';
@@ -41,6 +41,7 @@ export function checkGracefulOptions(options: GracefulShutdownOptions): { timeou
 /** All that the two executors share, which is everything but how work is named. */
 export abstract class BaseExecutor implements Executor {
   readonly name: string;
+  abstract readonly hasThreads: boolean;
   readonly creationStack: string;
   /** @internal */
   protected readonly pool!: Pool;

@@ -1,5 +1,5 @@
 import type { Executor } from '../api/executor.js';
-import { processWide } from './process-wide.js';
+import { processWide } from '../platform/process-wide.js';
 
 const registry = processWide('pools', () => ({ lastNumber: 0, pools: new Set<WeakRef<Executor>>() }));
 const collected = new FinalizationRegistry<WeakRef<Executor>>((reference) => registry.pools.delete(reference));

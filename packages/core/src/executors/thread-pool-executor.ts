@@ -18,11 +18,11 @@ import { MapResults } from '../batches/map.js';
 import { StreamResults } from '../batches/stream.js';
 import { RejectedExecutionError } from '../errors.js';
 import { checkBoolean, checkCount, checkKeys, checkMethods, checkOptions } from '../options.js';
+import { workerThreads } from '../platform/worker-threads.js';
 import { EXECUTOR_OPTIONS } from '../pool/settings.js';
 import { moduleUrl } from '../threads/module-url.js';
 import { MOST_THREADS, ThreadCrew } from '../threads/thread-crew.js';
 import { ThreadTask } from '../threads/thread-task.js';
-import { workerThreads } from '../threads/worker-threads.js';
 import { BaseExecutor } from './base-executor.js';
 import { futureOf, submitWhenReady } from './futures.js';
 
@@ -53,6 +53,10 @@ function checkFactory(factory: ThreadFactory = workerThreads()): ThreadFactory {
 
 /** Runs the functions of a task module on a pool of threads. `Tasks` is the module's type. */
 export class ThreadPoolExecutor<Tasks = UntypedTasks> extends BaseExecutor {
+  get hasThreads(): true {
+    return true;
+  }
+
   constructor(options: ThreadPoolOptions) {
     checkKeys(options, ['tasks', 'threadFactory', ...EXECUTOR_OPTIONS]);
     const tasksUrl = moduleUrl('tasks', options.tasks, ['file:']);

@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import { hrtimeNs } from '../real-timers.js';
+import { hrtimeNs } from '../platform/timers.js';
 
 /**
  * What `process.hrtime` read, in milliseconds, when this thread's `performance.now()` was 0. Every thread and process

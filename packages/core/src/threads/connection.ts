@@ -18,9 +18,9 @@ import {
 } from '../channel/layout.js';
 import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
 import { RecordReader } from '../channel/record-reader.js';
-import { neutralScope, systemClock } from '../clock.js';
-import { queueMicrotask } from '../real-timers.js';
-import type { Parcel, Transferable } from '../values/index.js';
+import { neutralScope, systemClock } from '../platform/clock.js';
+import { queueMicrotask } from '../platform/timers.js';
+import type { PackedValue, Transferable } from '../values/index.js';
 import { threadSource } from './source.js';
 
 export interface ConnectionListener {
@@ -92,7 +92,7 @@ export class Connection {
   }
 
   /** The parcel of the `VALUE_IN_MAIL` record that is being read. */
-  takeValue(): Parcel {
+  takeValue(): PackedValue {
     return receiveMessageOnPort(this.valuePort!)!.message;
   }
 

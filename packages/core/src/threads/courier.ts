@@ -95,7 +95,7 @@ export class Courier {
       if (!claimer.claim()) continue;
       const task = window.at(claimer.position);
       sent.push(task);
-      tasks.push([task.position, task.header, inputs.parcelOf(task).bytes]);
+      tasks.push([task.position, task.header, inputs.packedOf(task).bytes]);
     }
     if (tasks.length === 0) return;
     if (!this.isAhead) this.member.noteClaim();

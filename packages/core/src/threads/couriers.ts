@@ -1,6 +1,6 @@
 import type { Window } from '../channel/window.js';
-import { systemClock } from '../clock.js';
-import { queueMicrotask } from '../real-timers.js';
+import { systemClock } from '../platform/clock.js';
+import { queueMicrotask } from '../platform/timers.js';
 import type { Courier } from './courier.js';
 import type { ThreadTask } from './thread-task.js';
 

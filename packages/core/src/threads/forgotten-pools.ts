@@ -1,4 +1,4 @@
-import { systemClock } from '../clock.js';
+import { systemClock } from '../platform/clock.js';
 import type { Connection } from './connection.js';
 
 /** How long the threads of a collected pool have for their teardown hooks. */

@@ -13,13 +13,13 @@ import {
 } from '../channel/layout.js';
 import type { OwnerMail, ThreadMail } from '../channel/mail.js';
 import type { RecordReader } from '../channel/record-reader.js';
+import { queueMicrotask } from '../platform/timers.js';
 import type { Timer } from '../pool/crew.js';
 import { crashError } from '../pool/exit-errors.js';
 import type { Pool } from '../pool/pool.js';
 import type { Worker } from '../pool/worker.js';
-import { queueMicrotask } from '../real-timers.js';
 import { locateUncopyable } from '../uncopyable.js';
-import { type Parcel, pack, sendOwned, takeOwnership, unpack } from '../values/index.js';
+import { type PackedValue, pack, sendOwned, takeOwnership, unpack } from '../values/index.js';
 import { Connection, type ConnectionListener } from './connection.js';
 import { Courier } from './courier.js';
 import type { ThreadCrew } from './thread-crew.js';
@@ -115,7 +115,7 @@ export class Member implements ConnectionListener {
     const { position, header, extras } = task;
     const ticket = { position, header, timeoutMs: extras?.timeoutMs ?? Infinity, startBy: extras?.startBy ?? Infinity };
     try {
-      this.sendInput(task, { type: 'task', ticket, input: this.crew.inputs.parcelOf(task) });
+      this.sendInput(task, { type: 'task', ticket, input: this.crew.inputs.packedOf(task) });
     } catch (error) {
       const now = this.claimedAt;
       this.crew.window.remove(task);
@@ -228,7 +228,7 @@ export class Member implements ConnectionListener {
     // The request can be read after `dying` has been answered, and an input moved then would never come back.
     if (this.dying !== undefined) return;
     try {
-      this.sendInput(task, { type: 'input', input: this.crew.inputs.parcelOf(task) });
+      this.sendInput(task, { type: 'input', input: this.crew.inputs.packedOf(task) });
     } catch (error) {
       // The thread waits for some input, and will see the interrupt before it would use it.
       this.pool.outcomes.abort(task, 'failed', locateUncopyable(error, 'input', task.name), false);
@@ -236,7 +236,7 @@ export class Member implements ConnectionListener {
     }
   }
 
-  private sendInput(task: ThreadTask, mail: OwnerMail & { readonly input: Parcel }): void {
+  private sendInput(task: ThreadTask, mail: OwnerMail & { readonly input: PackedValue }): void {
     // Buffers stay readable here if a plugin may rescue the task, or if sending copies them anyway.
     const keepsBuffers = this.records === undefined || this.pool.hooks.rescues;
     const send = (): void => {

@@ -1,8 +1,8 @@
 import { BELL, RING_ALWAYS } from '../channel/layout.js';
 import { Spinner } from '../channel/spinner.js';
-import { systemClock } from '../clock.js';
+import { systemClock } from '../platform/clock.js';
+import { nextTick, setImmediate } from '../platform/timers.js';
 import type { Timer } from '../pool/crew.js';
-import { nextTick, setImmediate } from '../real-timers.js';
 import type { ThreadCrew } from './thread-crew.js';
 
 /** After this long without a turn of the event loop, the pump waits for one. A batch may run on past it. */

@@ -5,11 +5,11 @@ import { ANNOUNCE, BY_MESSAGE, PAGE_BYTES, PAGE_COUNT, WINDOW_BYTES } from '../c
 import { Locker } from '../channel/locker.js';
 import { Window } from '../channel/window.js';
 import { TimeoutError } from '../errors.js';
+import { queueMicrotask } from '../platform/timers.js';
 import type { Crew } from '../pool/crew.js';
 import { crashError, startError } from '../pool/exit-errors.js';
 import type { Pool } from '../pool/pool.js';
 import type { Worker } from '../pool/worker.js';
-import { queueMicrotask } from '../real-timers.js';
 import { findTask } from '../task-lookup.js';
 import { Chores } from './chores.js';
 import { hrtimeAtClockZero } from './clock-origin.js';

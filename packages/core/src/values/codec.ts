@@ -5,7 +5,7 @@ import { errorFromRecord, errorToRecord } from './error-record.js';
 import { SHORT_STRING_LENGTH, Tag } from './format.js';
 import { isLatin1, LATIN1_HEADER_BYTES, readLatin1, writeLatin1 } from './latin1.js';
 import { Memory } from './memory.js';
-import { memoryOf, type Parcel, type Transferable } from './parcel.js';
+import { memoryOf, type PackedValue, type Transferable } from './packed-value.js';
 import { describe, Refusal } from './refusal.js';
 import { checkTransferList } from './transfer.js';
 
@@ -21,9 +21,9 @@ export function encode(
   start: number,
   limit: number,
   transfer?: readonly Transferable[],
-): number | Parcel {
+): number | PackedValue {
   if (transfer !== undefined)
-    return write(value, memory, start, limit, checkTransferList(transfer, memory.hasCheapMail), false);
+    return write(value, memory, start, limit, checkTransferList(transfer, memory.hasCheapMessages), false);
   if (isPlainText(value, limit - start)) return writeLatin1(value, memory, start);
   return write(value, memory, start, limit, undefined, false);
 }
@@ -41,17 +41,17 @@ export function decode(memory: Memory, start: number): unknown {
 }
 
 /** `encode` with no target. */
-export function pack(value: unknown, transfer?: readonly Transferable[]): Parcel {
-  return encode(value, NO_MEMORY, 0, 0, transfer) as Parcel;
+export function pack(value: unknown, transfer?: readonly Transferable[]): PackedValue {
+  return encode(value, NO_MEMORY, 0, 0, transfer) as PackedValue;
 }
 
 /** Reads a parcel. Its attachments become part of the result. */
-export function unpack(parcel: Parcel): unknown {
+export function unpack(parcel: PackedValue): unknown {
   return new Decoder(memoryOf(parcel), 0, parcel.attachments).value();
 }
 
 /** Like `encode`, but never throws: what cannot be copied is replaced by a description. */
-export function encodeThrown(thrown: unknown, memory: Memory, start: number, limit: number): number | Parcel {
+export function encodeThrown(thrown: unknown, memory: Memory, start: number, limit: number): number | PackedValue {
   try {
     return write(thrown, memory, start, limit, undefined, true);
   } catch {
@@ -60,8 +60,8 @@ export function encodeThrown(thrown: unknown, memory: Memory, start: number, lim
 }
 
 /** `encodeThrown` with no target. */
-export function packThrown(thrown: unknown): Parcel {
-  return encodeThrown(thrown, NO_MEMORY, 0, 0) as Parcel;
+export function packThrown(thrown: unknown): PackedValue {
+  return encodeThrown(thrown, NO_MEMORY, 0, 0) as PackedValue;
 }
 
 function write(
@@ -71,7 +71,7 @@ function write(
   limit: number,
   moving: ReadonlySet<object> | undefined,
   lenient: boolean,
-): number | Parcel {
+): number | PackedValue {
   const encoder = new Encoder(memory, start, limit, moving, lenient);
   try {
     encoder.root(value);

@@ -3,5 +3,5 @@ export { type ErrorClass, registerErrorClass } from './error-classes.js';
 export { type ErrorRecord, errorFromRecord, errorToRecord } from './error-record.js';
 export { MAX_VALUE_BYTES, MAX_VALUE_DEPTH, MAX_VALUE_OBJECTS } from './limits.js';
 export { copyBytes, Memory } from './memory.js';
-export { memoryOf, type Parcel, snapshot, type Transferable } from './parcel.js';
+export { memoryOf, type PackedValue, snapshot, type Transferable } from './packed-value.js';
 export { sendOwned, takeOwnership } from './transfer.js';

@@ -16,7 +16,7 @@ export class Memory {
   readonly bytes: Buffer & TextMethods;
   readonly view: DataView;
   /** Whether a parcel would reach its reader without being asked for. Then even data of medium size is better attached. */
-  hasCheapMail = false;
+  hasCheapMessages = false;
 
   constructor(buffer: ArrayBufferLike, byteOffset = 0, byteLength = buffer.byteLength - byteOffset) {
     this.bytes = Buffer.from(buffer, byteOffset, byteLength) as Buffer & TextMethods;

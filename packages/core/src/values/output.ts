@@ -2,7 +2,7 @@ import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
 import { forgetLastMatch, isLatin1, LATIN1_HEADER_BYTES, writeLatin1 } from './latin1.js';
 import { MAX_VALUE_BYTES } from './limits.js';
 import { copyBytes, MEDIUM_BYTES, Memory, rangeOf } from './memory.js';
-import { type Parcel, snapshot, type Transferable } from './parcel.js';
+import { type PackedValue, snapshot, type Transferable } from './packed-value.js';
 import { Refusal } from './refusal.js';
 
 /** From here, saving a copy pays for a thread's asking for its input. */
@@ -23,7 +23,7 @@ const LONGEST_PIECE = 255;
 const LONGEST_WIDE_PIECE = 64;
 
 /** What only a value that becomes a parcel needs. */
-interface Extras extends Pick<Parcel, 'attachments' | 'transfer'> {
+interface Extras extends Pick<PackedValue, 'attachments' | 'transfer'> {
   copiedBytes: number;
   movedBytes: number;
   scratch: Memory | undefined;
@@ -67,7 +67,7 @@ export class Output {
   }
 
   /** The end offset if the whole value is in the target, and otherwise a parcel. */
-  finish(): number | Parcel {
+  finish(): number | PackedValue {
     if (this.bundle !== '') this.closeBundle();
     if (this.extras === undefined) return this.position;
     const bytes = snapshot(this.memory, this.start, this.position - this.start);
@@ -206,7 +206,7 @@ export class Output {
 
   /** Whether binary data of this size should travel beside the bytes, where it is copied less often. */
   isBetterAttached(size: number): boolean {
-    return size >= (this.memory.hasCheapMail ? MEDIUM_BYTES : WORTH_ASKING_BYTES) || this.wouldOverflow(size);
+    return size >= (this.memory.hasCheapMessages ? MEDIUM_BYTES : WORTH_ASKING_BYTES) || this.wouldOverflow(size);
   }
 
   /** Whether data is large, or adds to much, and the target has no room for it. */

@@ -2,7 +2,7 @@ import { isArrayBuffer, isProxy, isSharedArrayBuffer } from 'node:util/types';
 import { MessagePort } from 'node:worker_threads';
 import { hasMessagingMethod } from './kinds.js';
 import { MEDIUM_BYTES } from './memory.js';
-import type { Parcel, Transferable } from './parcel.js';
+import type { PackedValue, Transferable } from './packed-value.js';
 import { dataCloneError, describe } from './refusal.js';
 
 /** Up to here, copying a transferred buffer through shared memory is faster than moving it in a message. */
@@ -32,7 +32,10 @@ export function isDetached(buffer: ArrayBuffer): boolean {
 }
 
 /** Checks a transfer list, detaches nothing, and returns the items that are to move instead of being copied. */
-export function checkTransferList(transfer: readonly Transferable[], hasCheapMail: boolean): Set<object> | undefined {
+export function checkTransferList(
+  transfer: readonly Transferable[],
+  hasCheapMessages: boolean,
+): Set<object> | undefined {
   if (!Array.isArray(transfer)) throw dataCloneError(`transfer must be an array, not ${describe(transfer)}`);
   const listed = transfer.length > 1 ? new Set<unknown>() : undefined;
   let moving: Set<object> | undefined;
@@ -42,7 +45,7 @@ export function checkTransferList(transfer: readonly Transferable[], hasCheapMai
     const fault = listed?.has(item) ? 'it is listed twice' : isBuffer ? bufferFault(item) : hostFault(item);
     if (fault) throw dataCloneError(`${describe(item)} at transfer[${index}] cannot be transferred: ${fault}`);
     listed?.add(item);
-    if (isBuffer && isBetterCopied(item, hasCheapMail)) continue;
+    if (isBuffer && isBetterCopied(item, hasCheapMessages)) continue;
     moving ??= new Set();
     moving.add(item);
   }
@@ -50,9 +53,9 @@ export function checkTransferList(transfer: readonly Transferable[], hasCheapMai
 }
 
 /** The pool behind small Buffers is always copied from, so that only the Buffer's own bytes go. */
-function isBetterCopied(buffer: ArrayBuffer, hasCheapMail: boolean): boolean {
+function isBetterCopied(buffer: ArrayBuffer, hasCheapMessages: boolean): boolean {
   const { byteLength } = buffer;
-  if (hasCheapMail ? byteLength < MEDIUM_BYTES : byteLength <= LARGEST_COPIED_BYTES) return true;
+  if (hasCheapMessages ? byteLength < MEDIUM_BYTES : byteLength <= LARGEST_COPIED_BYTES) return true;
   return isMarkedAsUntransferable?.(buffer) ?? byteLength === Buffer.poolSize;
 }
 
@@ -83,7 +86,7 @@ function hostFault(item: unknown): string | undefined {
  * has accepted the same list. A buffer that Node does not let go, such as the pool behind small Buffers or the memory
  * of a WebAssembly instance, is copied and stays usable.
  */
-export function takeOwnership(parcel: Parcel | undefined, transfer: readonly Transferable[]): void {
+export function takeOwnership(parcel: PackedValue | undefined, transfer: readonly Transferable[]): void {
   if (parcel?.transfer === undefined) {
     for (const item of transfer) detach(item);
     return;
@@ -103,7 +106,7 @@ export function takeOwnership(parcel: Parcel | undefined, transfer: readonly Tra
  * `takeOwnership` for a parcel that `send` posts at once with its transfer list. The message then does the moving, which
  * spares V8 a second object for each buffer, and the garbage collection that a large one sets off.
  */
-export function sendOwned(parcel: Parcel, transfer: readonly Transferable[], send: () => void): void {
+export function sendOwned(parcel: PackedValue, transfer: readonly Transferable[], send: () => void): void {
   try {
     send();
   } catch {

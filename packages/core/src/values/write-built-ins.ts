@@ -2,7 +2,7 @@ import { isBooleanObject, isNumberObject, isStringObject } from 'node:util/types
 import { birthTextsOf, type ErrorRecord, errorToRecord } from './error-record.js';
 import { Tag } from './format.js';
 import { isPlain, Kind } from './kinds.js';
-import type { Transferable } from './parcel.js';
+import type { Transferable } from './packed-value.js';
 import { describe, Refusal } from './refusal.js';
 import type { Resizable } from './resizable.js';
 import { isDetached } from './transfer.js';

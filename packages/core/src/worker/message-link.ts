@@ -2,7 +2,7 @@ import type { Transferable as Movable } from 'node:worker_threads';
 import type { OwnerConnection } from '../api/thread-factory.js';
 import { hasValue, THREW } from '../channel/layout.js';
 import type { OwnerMail, SentAhead, ThreadMail, Ticket } from '../channel/mail.js';
-import { type Parcel, pack, packThrown, type Transferable, takeOwnership, unpack } from '../values/index.js';
+import { type PackedValue, pack, packThrown, type Transferable, takeOwnership, unpack } from '../values/index.js';
 import type { Link } from './link.js';
 
 /** For a thread without shared memory. The owner claims its tasks for it, and sends them. */
@@ -11,7 +11,7 @@ export class MessageLink implements Link {
   private readonly connection: OwnerConnection;
   private readonly ahead: SentAhead[] = [];
   /** The input of the last of those that it claimed. */
-  private bytes: Parcel['bytes'] = '';
+  private bytes: PackedValue['bytes'] = '';
 
   constructor(connection: OwnerConnection) {
     this.connection = connection;
@@ -60,7 +60,7 @@ export class MessageLink implements Link {
   }
 
   report(kind: number, startedAt: number, endedAt: number, value?: unknown, transfer?: readonly Transferable[]): void {
-    let parcel: Parcel | undefined;
+    let parcel: PackedValue | undefined;
     if (hasValue(kind)) parcel = kind === THREW ? packThrown(value) : pack(value, transfer);
     if (transfer !== undefined) takeOwnership(parcel, transfer);
     this.send({ type: 'record', kind, startedAt, endedAt, value: parcel }, parcel?.transfer);

@@ -13,7 +13,7 @@ import type { Envelope, OwnerMail } from '../channel/mail.js';
 import { Context, type ContextHost, isThenable } from '../context.js';
 import { CancellationError, TimeoutError } from '../errors.js';
 import { locateUncopyable } from '../uncopyable.js';
-import { type Parcel, unpack } from '../values/index.js';
+import { type PackedValue, unpack } from '../values/index.js';
 import type { Link } from './link.js';
 import type { Pacer } from './pacer.js';
 import { sendThrown } from './send-thrown.js';
@@ -51,7 +51,7 @@ export class Runner implements ContextHost {
   /** An interrupt that found no task running. Its task has either ended, or been claimed and not yet begun. */
   private earlyInterrupt: Interrupt | undefined = undefined;
   /** The answer to `WANTS_INPUT`, until the task begins. */
-  mailedInput: Parcel | undefined = undefined;
+  mailedInput: PackedValue | undefined = undefined;
   private stream: Stream | undefined = undefined;
 
   constructor(parts: RunnerParts) {
@@ -77,7 +77,7 @@ export class Runner implements ContextHost {
   }
 
   /** Returns a promise, which never rejects, if the task outlasts the call. */
-  run(task: NamedTask, now: number, input: Parcel | undefined): Promise<void> | undefined {
+  run(task: NamedTask, now: number, input: PackedValue | undefined): Promise<void> | undefined {
     this.startedAt = now;
     if (input === undefined && (this.link.ticket.header & BY_MESSAGE) !== 0) return this.runWhenMailed(task);
     return this.begin(task, input);
@@ -93,7 +93,7 @@ export class Runner implements ContextHost {
     await this.begin(task, parcel);
   }
 
-  private begin(numbered: NamedTask, parcel: Parcel | undefined): Promise<void> | undefined {
+  private begin(numbered: NamedTask, parcel: PackedValue | undefined): Promise<void> | undefined {
     const { link, startedAt } = this;
     const { header, timeoutMs, startBy } = link.ticket;
     let task = numbered;

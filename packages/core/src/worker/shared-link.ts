@@ -23,7 +23,7 @@ import {
   encode,
   encodeThrown,
   Memory,
-  type Parcel,
+  type PackedValue,
   sendOwned,
   type Transferable,
   takeOwnership,
@@ -99,7 +99,7 @@ export class SharedLink implements Link {
 
   report(kind: number, startedAt: number, endedAt: number, value?: unknown, transfer?: readonly Transferable[]): void {
     const { records, window } = this;
-    let mailed: Parcel | undefined;
+    let mailed: PackedValue | undefined;
     let end = records.valueStart;
     if (hasValue(kind)) {
       const limit = records.valueLimit();
@@ -148,7 +148,7 @@ export class SharedLink implements Link {
     this.mailSent = (this.mailSent + 1) | 0;
   }
 
-  private mailValue(value: Parcel, transfer: readonly Transferable[] = []): void {
+  private mailValue(value: PackedValue, transfer: readonly Transferable[] = []): void {
     sendOwned(value, transfer, () => this.valuePort.postMessage(value, value.transfer as Movable[] | undefined));
   }
 

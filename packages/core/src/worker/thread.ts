@@ -4,7 +4,7 @@ import type { Chore, OwnerMail, SetUpFailure, StartMail } from '../channel/mail.
 import { Context } from '../context.js';
 import { CancellationError } from '../errors.js';
 import { locateUncopyable } from '../uncopyable.js';
-import { type Parcel, pack, packThrown, unpack } from '../values/index.js';
+import { type PackedValue, pack, packThrown, unpack } from '../values/index.js';
 import type { Link } from './link.js';
 import { adviceFor, loadModule } from './load.js';
 import { MessageLink } from './message-link.js';
@@ -36,7 +36,7 @@ export class Thread {
   private broadcastContext: Context | undefined = undefined;
   private stopReason: Error | undefined = undefined;
   /** The input of a task that the owner has claimed for this thread, until it begins. `link.ticket` has the rest. */
-  private assigned: Parcel | undefined = undefined;
+  private assigned: PackedValue | undefined = undefined;
   private hasNews = false;
 
   constructor(start: StartMail, connection: OwnerConnection) {
@@ -174,7 +174,7 @@ export class Thread {
 
   /** Throws only if the chore is required. */
   private async doChore(chore: Chore): Promise<void> {
-    const done = (succeeded: boolean, value: Parcel): void =>
+    const done = (succeeded: boolean, value: PackedValue): void =>
       this.link.send({ type: 'choreDone', id: chore.id, succeeded, value }, value.transfer);
     try {
       let result: unknown;
@@ -225,7 +225,7 @@ export class Thread {
     this.connection.exit(1);
   }
 
-  private announceDeath(error: Parcel | undefined, setUp?: SetUpFailure): void {
+  private announceDeath(error: PackedValue | undefined, setUp?: SetUpFailure): void {
     if (this.runner.dying) return;
     this.link.send({ type: 'dying', running: this.runner.context !== undefined, error, setUp });
     this.runner.dying = true;

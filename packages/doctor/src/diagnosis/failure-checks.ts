@@ -1,4 +1,3 @@
-import { hasThreads } from '../arguments.js';
 import { count, describeError, duration, quote } from '../text.js';
 import type { Verdict } from './finding.js';
 import type { Observation } from './observation.js';
@@ -9,7 +8,7 @@ function lastFailure({ lastFailure }: Observation): string {
 }
 
 export function threadChurn(seen: Observation): Verdict {
-  if (!hasThreads(seen.pool) || seen.restarts < 2) return undefined;
+  if (!seen.pool.hasThreads || seen.restarts < 2) return undefined;
   const { allowCoreThreadTimeOut, keepAliveMs, corePoolSize } = seen.last;
   return {
     code: 'thread-churn',

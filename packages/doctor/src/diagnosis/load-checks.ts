@@ -1,5 +1,4 @@
 import type { PoolStats } from '@threadwright/core';
-import { hasThreads } from '../arguments.js';
 import { count, duration, quote } from '../text.js';
 import type { Verdict } from './finding.js';
 import type { Observation } from './observation.js';
@@ -79,7 +78,7 @@ export function uselessMaximum({ last }: Observation): Verdict {
 }
 
 export function tinyTasks({ pool, tasks, elapsedMs, ownerBusyMs }: Observation): Verdict {
-  if (!hasThreads(pool)) return undefined;
+  if (!pool.hasThreads) return undefined;
   const culprits = [...tasks].flatMap(([name, { times, inputBytes }]) => {
     // The estimate cannot be more than the owner really spent, which is little if inputs are transferred.
     const totalCostMs = Math.min(times.count * HANDOVER_MS + inputBytes * COPY_MS_PER_BYTE, ownerBusyMs);

@@ -1,6 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { checkOptions, type Executor, type ThreadStatus } from '@threadwright/core';
-import { DURATION, hasThreads, poolOrAll } from '../arguments.js';
+import { DURATION, poolOrAll } from '../arguments.js';
 import { printable } from '../text.js';
 import { formatDump } from './format.js';
 import { frameLocator } from './frames.js';
@@ -13,7 +13,7 @@ export interface ThreadDumpOptions {
 }
 
 function whyUnasked(pool: Executor, { pid, state }: ThreadStatus): string {
-  if (!hasThreads(pool)) return "closures run on the owner's event loop";
+  if (!pool.hasThreads) return "closures run on the owner's event loop";
   if (pid !== undefined) return 'it is a child process, which only a debugger can look into';
   return state === 'starting' ? 'it has not started yet' : 'its thread factory gave no threadId';
 }

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { checkOptions, type Executor } from '@threadwright/core';
-import { checkPool, DURATION, hasThreads, POSITIVE, SIGNAL } from '../arguments.js';
+import { checkPool, DURATION, POSITIVE, SIGNAL } from '../arguments.js';
 import { count, duration, printable, quote } from '../text.js';
 import { type WatchOptions, watch } from '../watch.js';
 import { DEFAULT_LATENCY_TARGET_MS, type Size, sizeFor, type Workload } from './formula.js';
@@ -56,7 +56,7 @@ export async function adviseSize(pool: Executor, options: SizingOptions = {}): P
     throw Object.assign(new Error(message), { code: 'ERR_THREADWRIGHT_NOTHING_MEASURED' });
   }
   // Closures share one event loop, however many CPUs there are.
-  const { cpus = hasThreads(pool) ? availableParallelism() : 1, latencyTargetMs = DEFAULT_LATENCY_TARGET_MS } = options;
+  const { cpus = pool.hasThreads ? availableParallelism() : 1, latencyTargetMs = DEFAULT_LATENCY_TARGET_MS } = options;
   const meanMs = times.totalMs / times.count;
   const workload = {
     computeMs: Math.max(LEAST_COMPUTE_MS, meanMs * (computeShare ?? 1)),

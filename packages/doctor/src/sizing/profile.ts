@@ -1,6 +1,5 @@
 import { performance } from 'node:perf_hooks';
 import type { Executor } from '@threadwright/core';
-import { hasThreads } from '../arguments.js';
 import { RunTimes } from '../run-times.js';
 
 /** Two running totals for one event loop. Only their increases mean anything. */
@@ -41,7 +40,7 @@ export class Profile {
   read(): void {
     const threads = this.pool.threads().filter(({ state }) => state !== 'starting');
     const now = performance.now();
-    if (!hasThreads(this.pool)) {
+    if (!this.pool.hasThreads) {
       const heldMs = threads.reduce((total, { startedAt = now }) => total + now - startedAt, this.times.totalMs);
       this.note(0, { heldMs, activeMs: performance.eventLoopUtilization().active });
       return;

@@ -5,7 +5,7 @@ import { Memory, privateCopy, rangeOf } from './memory.js';
 export type Transferable = TransferListItem | ReadableStream | WritableStream | TransformStream;
 
 /** A snapshot of a value, as plain data that can be sent in a message. */
-export interface Parcel {
+export interface PackedValue {
   /** The encoding: a short one as a Latin-1 string, and a long one alone in its ArrayBuffer. */
   bytes: string | Uint8Array;
   /** What the bytes refer to by index: large data, shared memory and host objects. */
@@ -25,13 +25,13 @@ const LONGEST_STRING = 4096;
 let scratch: Memory | undefined;
 
 /** A copy of an encoding, in the form of a parcel's `bytes`. */
-export function snapshot(memory: Memory, start: number, length: number): Parcel['bytes'] {
+export function snapshot(memory: Memory, start: number, length: number): PackedValue['bytes'] {
   if (length <= LONGEST_STRING) return memory.bytes.latin1Slice(start, start + length);
   return new Uint8Array(privateCopy(rangeOf(memory, start, length)).buffer);
 }
 
 /** Memory that has the parcel's encoding at offset 0. Valid until the next call. */
-export function memoryOf({ bytes }: Parcel): Memory {
+export function memoryOf({ bytes }: PackedValue): Memory {
   if (typeof bytes !== 'string') return new Memory(bytes.buffer, bytes.byteOffset, bytes.length);
   scratch ??= new Memory(new ArrayBuffer(LONGEST_STRING));
   scratch.bytes.latin1Write(bytes, 0, bytes.length);

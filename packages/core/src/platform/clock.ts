@@ -1,8 +1,8 @@
 import { AsyncResource } from 'node:async_hooks';
 // Imported, since fake timers replace the global one.
 import { performance } from 'node:perf_hooks';
-import type { Clock, Timer } from './pool/crew.js';
-import { clearTimeout, setTimeout } from './real-timers.js';
+import type { Clock, Timer } from '../pool/crew.js';
+import { clearTimeout, setTimeout } from './timers.js';
 
 /** Node fires a longer timeout at once. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;

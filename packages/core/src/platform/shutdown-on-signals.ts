@@ -1,9 +1,9 @@
 import type { Executor, GracefulShutdownOptions } from '../api/executor.js';
-import { systemClock } from '../clock.js';
-import { checkDuration, checkKeys, checkMethods, invalidOption } from '../options.js';
-import { setImmediate } from '../real-timers.js';
-import { checkGracefulOptions } from './base-executor.js';
+import { DEFAULT_FORCE_TIMEOUT_MS, DEFAULT_TIMEOUT_MS } from '../executors/shutdown-defaults.js';
+import { checkOption, checkOptions, invalidOption, optionRules } from '../options.js';
+import { systemClock } from './clock.js';
 import { processWide } from './process-wide.js';
+import { setImmediate } from './timers.js';
 
 export interface SignalShutdownOptions extends Omit<GracefulShutdownOptions, 'signal'> {
   /**
@@ -90,11 +90,10 @@ export function shutdownOnSignals(
 ): () => void {
   if (typeof pools !== 'object' || pools === null) throw invalidOption('pools', pools, 'a pool or an array of pools');
   const executors = Symbol.iterator in pools ? [...pools] : [pools];
-  for (const pool of executors) checkMethods('Each of pools', pool, 'a pool', ['shutdownGracefully']);
-  checkKeys(options, ['timeoutMs', 'forceTimeoutMs', 'exitDelayMs']);
-  const { exitDelayMs = 1000, ...graceful } = options;
-  checkDuration('exitDelayMs', exitDelayMs);
-  const { timeoutMs, forceTimeoutMs } = checkGracefulOptions(graceful);
+  const { duration, withMethods } = optionRules;
+  for (const pool of executors) checkOption('Each of pools', pool, withMethods('a pool', 'shutdownGracefully'));
+  checkOptions(options, { timeoutMs: duration, forceTimeoutMs: duration, exitDelayMs: duration });
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, forceTimeoutMs = DEFAULT_FORCE_TIMEOUT_MS, exitDelayMs = 1000 } = options;
   let stopping = false;
   let mayEcho: NodeJS.Signals | undefined;
 
