@@ -67,6 +67,8 @@ export interface ErrorOrigin {
   readonly threadName?: string | undefined;
   /** The plugin hook that threw, if one did. */
   readonly hook?: string | undefined;
+  /** True if the work will be tried again, as a backlog's failed attempt is, so that it has not failed for good. */
+  readonly willRetry?: boolean | undefined;
 }
 
 export interface PoolStats {
