@@ -75,13 +75,6 @@ test('a stage waits for the promise that its callback returns', async () => {
   await expect(source.whenComplete(() => Promise.reject(error))).rejects.toBe(error);
 });
 
-test('a stage that returns its own future fails', async () => {
-  const source = new CompletableFuture();
-  const stage = source.thenCompose(() => stage);
-  source.complete();
-  await expect(stage).rejects.toThrow('returned its own future');
-});
-
 test('a callback sees the async context of whoever added it', async () => {
   const storage = new AsyncLocalStorage();
   const shared = new CompletableFuture();

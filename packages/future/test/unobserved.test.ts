@@ -25,8 +25,10 @@ const poolOfOne = (policy) => `
   const run = () => CompletableFuture.runAsync(pool, async () => {});`;
 const fullPool = (policy) => `${poolOfOne(policy)} for (const turn of [1, 2]) run().thenRun(String);`;
 const allOfDiscards = (last) => `${poolOfOne('{ rejected() {} }')} CompletableFuture.allOf(run(), run(), ${last});`;
+const cycle = 'const first = source.thenCompose(() => second); const second = first.thenApply(String);';
 
 test.each([
+  ['a cycle', `${cycle} source.complete()`, ['A stage returned its own future, or one that waits for it']],
   ['a lone failure', 'fail()', ['lost']],
   ['a chain', 'source.thenApply(String).whenComplete(String).thenRun(String); fail()', ['lost']],
   ['a chain added after the failure', 'fail(); source.thenApply(String).thenApply(String)', ['lost']],
@@ -49,6 +51,8 @@ test.each([
   ['a handled chain', 'source.thenApply(String).handle(String); fail()'],
   ['a failure awaited some microtasks later', 'fail(); await 0; await 0; try { await source; } catch {}'],
   ['a failure read by getNow', 'fail(); try { source.getNow(); } catch {}'],
+  ['a cycle handled before it closes', `${cycle} first.handle(String); source.complete()`],
+  ['a cycle handled after it closes', `${cycle} source.complete(); second.handle(String)`],
   ['a cancelled chain', 'source.thenApply(String).thenRun(String); source.cancel()'],
   ['a discarded task', fullPool('{ rejected() {} }')],
   ['one discard behind another', allOfDiscards('run()')],

@@ -1,6 +1,7 @@
+import { innermost } from './cycles.js';
 import { abandonInputs } from './demand.js';
 import { Failure } from './failure.js';
-import { type Outcome, removeDependent, type Stage } from './stage.js';
+import { type Outcome, removeDependent, type Stage, stageOf } from './stage.js';
 
 /** How deep callbacks may nest by completing or chaining futures themselves, before further ones wait their turn. */
 const MAX_NESTING = 100;
@@ -32,9 +33,17 @@ export function advance(stage: Stage): void {
 export function settle(stage: Stage, failure: Failure | undefined, value: unknown): void {
   if (stage.done) return;
   const outcome = stage.revise?.({ failure, value });
+  const result = outcome === undefined ? value : outcome.value;
+  const inner = stageOf(result);
+  const held = inner && innermost(inner);
   stage.done = true;
-  stage.failure = outcome === undefined ? failure : outcome.failure;
-  stage.value = outcome === undefined ? value : outcome.value;
+  if (held === stage) {
+    stage.failure = new Failure(new TypeError('A future was completed with itself, or with a future that holds it'));
+  } else {
+    stage.failure = outcome === undefined ? failure : outcome.failure;
+    stage.value = result;
+    stage.held = held;
+  }
   stage.task = stage.revise = undefined;
   stage.timers?.forEach(clearTimeout);
   if (!stage.observed) stage.failure?.addUnobservedEnd();

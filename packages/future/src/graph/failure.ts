@@ -10,6 +10,7 @@ export class Failure {
   /** An outcome that the user chose, such as a cancellation or a discard, is never reported. */
   readonly #quiet: boolean;
   #unobservedEnds = 0;
+  #hasClosedCycle = false;
   #report: Promise<never> | undefined;
 
   constructor(error: unknown, quiet: boolean = error instanceof CancellationError) {
@@ -33,6 +34,18 @@ export class Failure {
     if (--this.#unobservedEnds > 0) return;
     this.#report?.catch(() => undefined);
     this.#report = undefined;
+  }
+
+  /** Stages in a cycle all observe one another, so together they count as one end, until any of them is observed anew. */
+  addClosedCycle(): void {
+    this.#hasClosedCycle = true;
+    this.addUnobservedEnd();
+  }
+
+  removeClosedCycle(): void {
+    if (!this.#hasClosedCycle) return;
+    this.#hasClosedCycle = false;
+    this.removeUnobservedEnd();
   }
 
   /** Keeps the errors that lose to this one, as Java's `addSuppressed` does. Returns the failure to pass on. */

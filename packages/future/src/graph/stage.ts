@@ -21,6 +21,8 @@ export class Stage implements Outcome {
   done = false;
   value: unknown;
   failure: Failure | undefined;
+  /** Where its value is a future: that one's stage, or one further in if that holds a future too. */
+  held: Stage | undefined;
   /** It was cancelled itself. A stage that only got a cancellation from its source was not, as in Java. */
   cancelled = false;
   /** Something has taken on its outcome, so a failure is not this stage's to report. */
@@ -57,9 +59,15 @@ export function stageOf(value: unknown): Stage | undefined {
 }
 
 export function observe(stage: Stage): void {
+  stage.failure?.removeClosedCycle();
   if (stage.observed) return;
   stage.observed = true;
   stage.failure?.removeUnobservedEnd();
+}
+
+export function* dependentsOf({ firstDependent, laterDependents }: Stage): Generator<Stage> {
+  if (firstDependent !== undefined) yield firstDependent;
+  if (laterDependents !== undefined) yield* laterDependents;
 }
 
 /** False if it is a dependent already. */

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { advance, settle } from './completion.js';
+import { hasExit, wouldDeadlock } from './cycles.js';
 import { abandonInputs, demandInputs } from './demand.js';
 import { Failure } from './failure.js';
 import { addDependent, observe, Stage, stageOf, type Task } from './stage.js';
@@ -41,10 +42,15 @@ export function waitFor(
 /** Gives the stage what its callback returned: a value at once, and a future's or a promise's outcome when it comes. */
 export function resolve(stage: Stage, result: unknown): void {
   const inner = stageOf(result);
-  if (inner === stage) settle(stage, new Failure(new TypeError('A stage returned its own future')), undefined);
-  else if (inner !== undefined) waitFor(stage, [inner], 'all', ({ failure, value }) => settle(stage, failure, value));
-  else if (isThenable(result)) follow(stage, Promise.resolve(result));
-  else settle(stage, undefined, result);
+  if (inner === undefined) {
+    if (isThenable(result)) follow(stage, Promise.resolve(result));
+    else settle(stage, undefined, result);
+  } else if (wouldDeadlock(stage, inner)) {
+    const failure = new Failure(new TypeError('A stage returned its own future, or one that waits for it'));
+    observe(inner);
+    if (!hasExit(stage, inner)) failure.addClosedCycle();
+    settle(stage, failure, undefined);
+  } else waitFor(stage, [inner], 'all', ({ failure, value }) => settle(stage, failure, value));
 }
 
 export function follow(stage: Stage, promise: Promise<unknown>): void {
