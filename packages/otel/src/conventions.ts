@@ -9,6 +9,7 @@ export const THREAD_STATE = 'threadwright.executor.thread.state';
 export const THREAD_EXIT_REASON = 'threadwright.executor.thread.exit.reason';
 export const TASK_NAME = 'threadwright.executor.task.name';
 export const TASK_STATUS = 'threadwright.executor.task.status';
+export const TASK_STARTED = 'threadwright.executor.task.started';
 export const TASK_WAIT = 'threadwright.executor.task.wait.duration';
 export const ERROR_TYPE = 'error.type';
 
@@ -28,6 +29,9 @@ export function executorType(pool: Executor): string {
 export function errorType(error: unknown): string {
   if (!(error instanceof Error || types.isNativeError(error))) return '_OTHER';
   const { name, code } = error as NodeJS.ErrnoException;
-  const type = name === 'Error' && typeof code === 'string' ? code : name;
+  const className = error.constructor?.name;
+  // An error of an unregistered class arrives from its thread as a built-in one, and keeps only its name.
+  const isBuiltIn = !className || error.constructor === Reflect.get(globalThis, className);
+  const type = !isBuiltIn ? className : name === 'Error' && typeof code === 'string' ? code : name;
   return typeof type === 'string' && /^[A-Za-z_$][\w$.]{0,63}$/.test(type) ? type : '_OTHER';
 }

@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { MeterProvider, TracerProvider } from '@opentelemetry/api';
-import type { OptionRule } from '@threadwright/core';
+import { type OptionRule, optionRules } from '@threadwright/core';
 
 export interface OtelPluginOptions {
   /** Default true. */
@@ -23,14 +23,13 @@ export interface OtelPluginOptions {
   threadSdk?: URL | string | undefined;
 }
 
-const BOOLEAN: OptionRule = ['true or false', (value) => typeof value === 'boolean'];
 export const OPTION_RULES: Record<keyof OtelPluginOptions, OptionRule> = {
-  metrics: BOOLEAN,
-  tracing: BOOLEAN,
-  meterProvider: ['a MeterProvider', (value) => typeof Object(value).getMeter === 'function'],
-  tracerProvider: ['a TracerProvider', (value) => typeof Object(value).getTracer === 'function'],
-  histogramsBy: ["'none', 'pool' or 'task'", (value) => value === 'none' || value === 'pool' || value === 'task'],
-  recordExceptions: BOOLEAN,
+  metrics: optionRules.boolean,
+  tracing: optionRules.boolean,
+  meterProvider: optionRules.withMethods('a MeterProvider', 'getMeter'),
+  tracerProvider: optionRules.withMethods('a TracerProvider', 'getTracer'),
+  histogramsBy: optionRules.oneOf('none', 'pool', 'task'),
+  recordExceptions: optionRules.boolean,
   threadSdk: ['a file URL or an absolute path', (value) => fileUrl(value as string).startsWith('file:')],
 };
 

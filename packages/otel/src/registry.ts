@@ -4,7 +4,10 @@ import { executorType, seriesName } from './conventions.js';
 import { createInstruments, type Instruments } from './instruments.js';
 import { Series } from './series.js';
 
-const registries = new WeakMap<Meter, Registry>();
+/** On the global object, so that the `import` and `require` copies of this package share each meter's registry. */
+const REGISTRIES = Symbol.for('threadwright.otel.registries');
+const holder = globalThis as { [REGISTRIES]?: WeakMap<Meter, Registry> };
+
 const collected = new FinalizationRegistry<() => void>((leave) => leave());
 
 export interface Membership {
@@ -18,6 +21,8 @@ export class Registry {
   private readonly series = new Map<string, Series>();
 
   static of(meter: Meter): Registry {
+    holder[REGISTRIES] ??= new WeakMap();
+    const registries = holder[REGISTRIES];
     const registry = registries.get(meter) ?? new Registry(meter);
     registries.set(meter, registry);
     return registry;

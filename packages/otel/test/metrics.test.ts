@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
@@ -165,6 +166,14 @@ test('unnamed pools add up in one series, whose counters outlive them', async ()
     await Promise.all(pools.map((pool) => pool.close()));
     expect(await values()).toMatchObject({ 'thread.core pool-*': 0, 'task.completed pool-*': 2 * round });
   }
+});
+
+test('pools add up whichever copy of the plugin they have', async () => {
+  const { meterProvider, values } = meters();
+  const required = createRequire(import.meta.url)('../dist/index.cjs');
+  for (const plugin of [otelPlugin, required.otelPlugin])
+    await openPool({ plugins: [plugin({ meterProvider })], corePoolSize: 2 }).submit('echo');
+  expect(await values()).toMatchObject({ 'thread.core render': 4, 'task.completed render': 2 });
 });
 
 test.each([

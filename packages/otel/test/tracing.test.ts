@@ -13,6 +13,7 @@ import { holdThread, openPool } from './support.js';
 import * as tasks from './tasks.mjs';
 
 const STATUS = 'threadwright.executor.task.status';
+const STARTED = 'threadwright.executor.task.started';
 const exporter = new InMemorySpanExporter();
 new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();
 beforeEach(() => exporter.reset());
@@ -53,10 +54,28 @@ test("a span is a child of the submitter's, with the thread's own times", async 
       (seconds) => seconds >= (startedAt - after) / 1000 && seconds <= (startedAt - before) / 1000,
     ),
     [STATUS]: 'fulfilled',
+    [STARTED]: true,
     'thread.name': 'render-1',
     'thread.id': thread.threadId,
   });
   expect(span.status.code).toBe(SpanStatusCode.UNSET);
+});
+
+test("the spans of a quick request's tasks lie inside its own, in their order", async () => {
+  const pool = openPool({ plugins: [otelPlugin()] });
+  for (let round = 0; round < 300; round++) {
+    const { span, result } = inRequest(() => Promise.all([pool.submit('echo'), pool.submit('echo')]));
+    await result;
+    span.end();
+    const [first, second, request] = exporter.getFinishedSpans();
+    const gaps = [
+      between(request.startTime, first.startTime),
+      between(first.endTime, second.startTime),
+      between(second.endTime, request.endTime),
+    ];
+    expect(gaps.filter((gap) => gap < 0)).toEqual([]);
+    exporter.reset();
+  }
 });
 
 test("the spans of one thread's tasks never overlap", async () => {
@@ -95,6 +114,26 @@ test('a failure has its type, and its message only on request', async () => {
   expect(recorded.events[0].attributes['exception.message']).toBe('secret');
 });
 
+class Declined extends Error {
+  code = 'E_DECLINED';
+}
+class Expired extends Declined {
+  name = 'Declined';
+}
+
+test.each([
+  ['Declined', new Declined()],
+  ['Expired', new Expired()],
+  ['TypeError', Object.assign(new TypeError(), { code: 'ERR_INVALID_ARG_TYPE' })],
+  ['AbortError', new DOMException('', 'AbortError')],
+  ['ENOENT', Object.assign(new Error(), { code: 'ENOENT' })],
+  ['_OTHER', 'secret'],
+])('error.type is %s', async (type, error) => {
+  await using pool = new AsyncPoolExecutor({ plugins: [otelPlugin()] });
+  await expect(pool.submit(() => Promise.reject(error))).rejects.toBe(error);
+  expect(exporter.getFinishedSpans()[0].attributes['error.type']).toBe(type);
+});
+
 test('refused, cancelled and crashed tasks each have one span', async () => {
   const pool = openPool({ plugins: [otelPlugin()] });
   await expect(pool.submit('crash')).rejects.toThrow();
@@ -103,11 +142,11 @@ test('refused, cancelled and crashed tasks each have one span', async () => {
   await expect(pool.submit('echo')).rejects.toThrow();
   const seen = exporter
     .getFinishedSpans()
-    .map(({ attributes, status }) => [attributes[STATUS], attributes['error.type'], status.code]);
+    .map(({ attributes, status }) => [attributes[STATUS], attributes[STARTED], attributes['error.type'], status.code]);
   expect(seen).toEqual([
-    ['failed', 'ThreadCrashError', SpanStatusCode.ERROR],
-    ['cancelled', undefined, SpanStatusCode.UNSET],
-    ['refused', 'RejectedExecutionError', SpanStatusCode.ERROR],
+    ['failed', true, 'ThreadCrashError', SpanStatusCode.ERROR],
+    ['cancelled', false, undefined, SpanStatusCode.UNSET],
+    ['refused', false, 'RejectedExecutionError', SpanStatusCode.ERROR],
   ]);
 });
 
