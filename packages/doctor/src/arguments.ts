@@ -15,7 +15,6 @@ export const POSITIVE: OptionRule = [
   'a finite number above 0',
   (value) => Number.isFinite(value) && (value as number) > 0,
 ];
-export const SIGNAL: OptionRule = ['an AbortSignal', (value) => value instanceof AbortSignal];
 
 export function checkPool(pool: Executor): Executor {
   checkOption('pool', pool, ['a Threadwright executor', (value) => typeof Object(value).threads === 'function']);

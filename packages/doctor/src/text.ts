@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { inspect, types } from 'node:util';
 
 export function duration(ms: number): string {
   if (ms < 1) return `${Number((ms * 1000).toPrecision(3))} µs`;
@@ -18,9 +18,10 @@ export function indent(text: string, spaces: number): string {
   return text.replace(/^/gm, ' '.repeat(spaces));
 }
 
+/** One line. A value that is not an error is not shown, since a task may throw its input. */
 export function describeError(error: unknown): string {
-  const text = error instanceof Error ? `${error.name}: ${error.message}` : inspect(error, { depth: 0 });
-  return text.slice(0, 500).replace(/[\s\p{Cc}]+/gu, ' ');
+  if (!(error instanceof Error || types.isNativeError(error))) return `a thrown ${typeof error}, which is not an Error`;
+  return `${error.name}: ${error.message}`.slice(0, 500).replace(/[\s\p{Cc}]+/gu, ' ');
 }
 
 /** Plain data that shows as `format(value)` in `console.log` and in a string. */

@@ -226,6 +226,22 @@ test('a pool whose only thread is stuck while a task waits', async () => {
   open();
 });
 
+test.each([() => ({ queueTimeoutMs: 1 }), () => ({ signal: AbortSignal.timeout(1) })])(
+  'a stall is found at once if waiting tasks time out (%#)',
+  async (options) => {
+    const pool = openPool();
+    await hold(pool);
+    const findings = await under(pool, () => pool.submit('echo', 1, options()).catch(ignore));
+    expect(only('stalled', findings).evidence).toContain('1 timed out in the queue');
+  },
+);
+
+test('a thrown value that is not an error stays out of the evidence', async () => {
+  const pool = openAsyncPool();
+  const findings = await under(pool, () => repeat(8, () => pool.submit(() => Promise.reject('secret')).catch(ignore)));
+  expect(only('failing-tasks', findings).evidence).toMatch(/with a thrown string, which is not an Error$/);
+});
+
 test('threads killed for ignoring interrupts', async () => {
   const pool = openPool();
   const cancelOne = async () => {

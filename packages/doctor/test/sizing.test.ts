@@ -1,8 +1,10 @@
+import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { workerThreads } from '@threadwright/core';
 import { childProcesses } from '@threadwright/process';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { adviseSize, sizeFor } from '../src/index.js';
-import { during, openAsyncPool, openPool } from './support.js';
+import { during, hold, openAsyncPool, openPool } from './support.js';
 
 async function measure(pool, name, ms) {
   await pool.submit(name, ms);
@@ -54,15 +56,45 @@ test('closures are sized for one event loop', async () => {
   expect(advice.waitMs).toBeGreaterThan(advice.computeMs);
 });
 
-test('for child processes it says that waiting was not measured', async () => {
-  const advice = await measure(openPool({ threadFactory: childProcesses() }), 'nap', 5);
-  expect(advice).toMatchObject({
-    threads: 5,
-    waitMs: undefined,
-    explanation: expect.stringContaining('could not be measured'),
+// Only Linux says how long a thread has waited for a CPU.
+describe.runIf(process.platform === 'linux').each([
+  ['worker threads', workerThreads],
+  ['child processes', childProcesses],
+])('in %s', (_, factory) => {
+  test('waiting for a CPU is neither compute nor wait', async () => {
+    const threads = 3 * availableParallelism();
+    const pool = openPool({ threadFactory: factory(), corePoolSize: threads });
+    await pool.prestartAllCoreThreads();
+    const start = performance.now();
+    const load = () => pool.invokeAll('compute', Array(8 * threads).fill(50));
+    const advice = await during(load, (options) => adviseSize(pool, options));
+    const realPerSecond = (1000 * advice.taskCount) / (performance.now() - start);
+    expect(advice.tasksPerSecond).toBeGreaterThan(0.8 * realPerSecond);
+    expect(advice.threads).toBeLessThan(threads);
+    expect(advice.explanation).toContain('stood in line for a CPU');
+  });
+
+  test('a blocking call is a wait', async () => {
+    const advice = await measure(openPool({ threadFactory: factory() }), 'blockFor', 100);
+    expect(advice.waitMs).toBeGreaterThan(advice.computeMs);
   });
 });
 
-test('an idle pool gets no advice', async () => {
-  await expect(adviseSize(openPool(), { durationMs: 10 })).rejects.toThrow(/finished no task/);
+test('failed tasks do not count, and where most fail there is no advice', async () => {
+  const pool = openPool();
+  const adviseOn = (failures, successes) => {
+    const names = [...Array(failures).fill('fail'), ...Array(successes).fill('echo')];
+    const load = () => Promise.allSettled(names.map((name) => pool.submit(name)));
+    return during(load, (options) => adviseSize(pool, options));
+  };
+  await expect(adviseOn(10, 0)).rejects.toThrow('had 10 of 10 tasks fail');
+  await expect(adviseOn(10, 1)).rejects.toThrow('had 10 of 11 tasks fail');
+  expect(await adviseOn(2, 3)).toMatchObject({ taskCount: 3, explanation: expect.stringContaining('only rough') });
+});
+
+test('an idle pool is told to add load, and a hung one to take a dump', async () => {
+  const pool = openPool();
+  await expect(adviseSize(pool, { durationMs: 10 })).rejects.toThrow(/finished no task.*under load/);
+  await hold(pool);
+  await expect(adviseSize(pool, { durationMs: 10 })).rejects.toThrow(/finished no task.*thread dump/);
 });

@@ -36,6 +36,8 @@ export const awaitInterrupt = (_input, { signal }) =>
 export const echo = (value) => value;
 export const nap = (ms) => sleep(ms);
 
+export const blockFor = (ms) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
 export function compute(ms) {
   for (const end = performance.now() + ms; performance.now() < end; );
 }

@@ -29,6 +29,10 @@ export interface Finding {
 /** What a check of one pool returns. */
 export type Verdict = Omit<Finding, 'poolName'> | undefined;
 
+export function criticalFirst(findings: readonly Finding[]): Finding[] {
+  return findings.toSorted((a, b) => Number(b.severity === 'critical') - Number(a.severity === 'critical'));
+}
+
 function formatFinding({ code, severity, poolName, summary, evidence, remedy }: Finding): string {
   const heading = `[${severity}] ${code} in pool ${quote(poolName)}: ${summary}`;
   return `${heading}\n${indent(`Evidence: ${evidence}\nRemedy: ${remedy}`, 2)}`;

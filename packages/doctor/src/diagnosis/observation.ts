@@ -10,6 +10,12 @@ export interface TaskRecord {
   inputBytes: number;
 }
 
+/** The pool's own timeout, or a cancellation by `AbortSignal.timeout`. */
+function isTimeout(error: unknown): boolean {
+  const { name, cause } = Object(error);
+  return name === 'TimeoutError' || cause?.name === 'TimeoutError';
+}
+
 /** What one pool did while it was watched. */
 export class Observation {
   readonly pool: Executor;
@@ -22,6 +28,8 @@ export class Observation {
   lastFailure: { readonly taskName: string; readonly error: unknown } | undefined = undefined;
   /** Refused tasks that the policy did not run or queue after all. */
   turnedAway = 0;
+  /** Tasks that timed out before they could start. */
+  timedOutWaiting = 0;
   /** How often a thread started after others had retired as idle. */
   restarts = 0;
   elapsedMs = 0;
@@ -73,6 +81,7 @@ export class Observation {
 
   private taskEnded({ name, inputBytes }: TaskInfo, { status, error, thread, startedAt, endedAt }: TaskEnd): void {
     if (status === 'refused') this.turnedAway++;
+    if (startedAt === undefined && isTimeout(error)) this.timedOutWaiting++;
     if (status === 'failed') {
       this.failures++;
       this.lastFailure = { taskName: name, error };

@@ -1,22 +1,31 @@
-import { performance } from 'node:perf_hooks';
 import { formatThread } from '../dump/format.js';
 import { threadDump } from '../dump/thread-dump.js';
+import { standstillMs } from '../standstill.js';
 import { count, duration } from '../text.js';
-import type { Verdict } from './finding.js';
+import type { Finding, Verdict } from './finding.js';
 import type { Observation } from './observation.js';
 
-/** Goes by the age of the running tasks, since a watch is too short to tell a stuck task from a slow one. */
-export async function stalled({ pool, last }: Observation, afterMs: number): Promise<Verdict> {
+/**
+ * A watch is too short to tell a stuck task from a slow one. So this goes by the age of the running tasks, unless those
+ * that wait are already timing out.
+ */
+export async function stalled(seen: Observation, afterMs: number, earlier: readonly Finding[]): Promise<Verdict> {
+  const { pool, last, timedOutWaiting } = seen;
+  const stillMs = standstillMs(pool);
+  if (pool.state !== 'running' || stillMs === 0) return undefined;
+  const stoodThroughout = stillMs >= seen.elapsedMs;
+  // A stall lasts until a thread moves, and needs no second dump.
+  const known = earlier.find(({ code }) => code === 'stalled');
+  if (known && stoodThroughout) return known;
   const waiting = last.queueSize + last.waitingCount;
-  if (pool.state !== 'running' || waiting === 0) return undefined;
-  const now = performance.now();
-  if (pool.threads().some(({ startedAt = now }) => now - startedAt < afterMs)) return undefined;
+  if (!(waiting > 0 && stillMs >= afterMs) && !(timedOutWaiting > 0 && stoodThroughout)) return undefined;
   const { threads } = (await threadDump(pool)).pools[0]!;
+  const timeouts = timedOutWaiting > 0 ? ` and ${timedOutWaiting} timed out in the queue` : '';
   return {
     code: 'stalled',
     severity: 'critical',
     summary: 'Tasks are waiting, and no thread has finished one for a long time.',
-    evidence: `Each thread has been in its task for over ${duration(afterMs)}, with ${count(waiting, 'task')} waiting:\n${threads.map(formatThread).join('\n')}`,
+    evidence: `Each thread has been in its task for ${duration(stillMs)} or more, with ${count(waiting, 'task')} waiting${timeouts}:\n${threads.map(formatThread).join('\n')}`,
     remedy:
       'Look in the stacks for an endless loop or a promise that never settles, and give tasks a timeoutMs. If they are meant to take so long, raise stalledAfterMs.',
   };

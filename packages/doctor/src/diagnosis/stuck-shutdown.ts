@@ -1,7 +1,7 @@
 import { formatThread } from '../dump/format.js';
 import { threadDump } from '../dump/thread-dump.js';
 import { duration } from '../text.js';
-import type { Verdict } from './finding.js';
+import type { Finding, Verdict } from './finding.js';
 import type { Observation } from './observation.js';
 
 async function obstacle({ pool }: Observation): Promise<{ evidence: string; remedy: string }> {
@@ -27,10 +27,13 @@ async function obstacle({ pool }: Observation): Promise<{ evidence: string; reme
   };
 }
 
-export async function stuckShutdown(seen: Observation): Promise<Verdict> {
+export async function stuckShutdown(seen: Observation, earlier: readonly Finding[]): Promise<Verdict> {
   const { pool, firstState } = seen;
   const progressed = pool.state !== firstState || seen.increase('completedTaskCount') > 0;
   if (firstState === 'running' || firstState === 'terminated' || progressed) return undefined;
+  // One that goes on needs no second dump.
+  const known = earlier.find(({ code }) => code === 'stuck-shutdown');
+  if (known) return known;
   const { evidence, remedy } = await obstacle(seen);
   return {
     code: 'stuck-shutdown',
