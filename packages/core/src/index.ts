@@ -40,6 +40,7 @@ export type {
   UntypedTasks,
 } from './api/task.js';
 export type {
+  OutputOrigin,
   OwnerConnection,
   Permits,
   RecycleLimits,
@@ -60,6 +61,13 @@ export { livePools } from './executors/live-pools.js';
 export { newCachedThreadPool, newFixedThreadPool, newSingleThreadExecutor } from './executors/presets.js';
 export { type BroadcastOptions, ThreadPoolExecutor, type ThreadPoolOptions } from './executors/thread-pool-executor.js';
 export { checkOption, checkOptions, type OptionRule, optionRules } from './options.js';
+export {
+  factoryRules,
+  type HeapLimits,
+  type ThreadEnv,
+  type ThreadFactoryOptions,
+  threadSettings,
+} from './platform/factory-options.js';
 export { type SignalShutdownOptions, shutdownOnSignals } from './platform/shutdown-on-signals.js';
 export { type WorkerThreadsOptions, workerThreads } from './platform/worker-threads.js';
 export {

@@ -14,7 +14,10 @@ test('env, execArgv and resourceLimits reach the child', async () => {
 
 test.each([
   [null, 'options must be an object'],
-  [{ workerData: 1 }, 'workerData (1). The options are resourceLimits, env, execArgv, daemon, recycle'],
+  [{ stdin: true }, 'stdin (true). The options are argv, env, execArgv, workerData, resourceLimits, onOutput'],
+  [{ cwd: 1 }, 'cwd must be a path or a file URL'],
+  [{ argv: [1] }, 'argv must be an array of strings'],
+  [{ onOutput: true }, 'onOutput must be a function'],
   [{ resourceLimits: { stackSizeMb: 4 } }, 'Unknown option stackSizeMb'],
   [
     { resourceLimits: { maxOldGenerationSizeMb: '64' } },

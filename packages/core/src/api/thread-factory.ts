@@ -5,8 +5,15 @@ export interface ThreadFactory {
   /** True if accepted work must not keep the process alive. */
   readonly daemon?: boolean | undefined;
   readonly recycle?: RecycleLimits | undefined;
+  /** Gets what threads print, in place of the owner's stdout and stderr. A throw goes to `onUncaughtError`. */
+  readonly onOutput?: ((chunk: Buffer, origin: OutputOrigin) => void) | undefined;
   /** Throwing counts as a failed start. */
   newThread(request: ThreadRequest): Thread;
+}
+
+export interface OutputOrigin {
+  readonly stream: 'stdout' | 'stderr';
+  readonly threadName: string;
 }
 
 /** A thread that passes either limit retires after its current task, and is replaced. */
@@ -17,6 +24,8 @@ export interface RecycleLimits {
 
 export interface ThreadRequest {
   readonly name: string;
+  /** From 1 to the pool's maximum size. No two of its working threads have the same. */
+  readonly slot: number;
   /**
    * JavaScript for one expression, a function that takes an `OwnerConnection`. The thread evaluates it and
    * calls it. It needs no file, so it survives bundling.
@@ -24,6 +33,8 @@ export interface ThreadRequest {
   readonly source: string;
   /** Call with each message from the thread, in order. */
   onMessage(message: unknown): void;
+  /** Call with what a thread that shares no memory has printed, to hand it to the factory's `onOutput`. Never throws. */
+  onOutput(chunk: Buffer, stream: OutputOrigin['stream']): void;
   /** Call once, when the thread is gone, after its last message. */
   onExit(exit: ThreadExit): void;
 }

@@ -1,4 +1,5 @@
-import type { Executor, GracefulShutdownOptions } from '../api/executor.js';
+import type { Executor, GracefulShutdownOptions, ThreadStatus } from '../api/executor.js';
+import { livePools } from '../executors/live-pools.js';
 import { DEFAULT_FORCE_TIMEOUT_MS, DEFAULT_TIMEOUT_MS } from '../executors/shutdown-defaults.js';
 import { checkOption, checkOptions, invalidOption, optionRules } from '../options.js';
 import { systemClock } from './clock.js';
@@ -68,14 +69,24 @@ function applicationListens(signal: NodeJS.Signals): boolean {
   return process.listeners(signal).filter((listener) => !calls.listeners.has(listener)).length > signalExitListeners();
 }
 
+/** The kernel drops a signal that process 1, as in a container, has no listener for. So that one ends itself. */
+function exitAsProcessOne(signal: NodeJS.Signals): never {
+  const isStuck = ({ state, threadId }: ThreadStatus): boolean => state === 'terminating' && threadId !== undefined;
+  // `process.exit` would wait for a worker thread that is inside a native call, and even SIGKILL is dropped.
+  if (livePools().some((pool) => pool.threads().some(isStuck))) process.abort();
+  process.exit(128 + process.getBuiltinModule('node:os').constants.signals[signal]);
+}
+
 /** Lets the signal do what it would have done without the pools. */
 function raiseAgain(signal: NodeJS.Signals): void {
+  if (process.pid === 1 && !applicationListens(signal)) exitAsProcessOne(signal);
   for (const listener of process.listeners(signal)) if (calls.listeners.has(listener)) process.off(signal, listener);
   process.kill(process.pid, signal);
 }
 
 /** Not `process.exit`, which waits for a thread that is inside a native call. */
 function die(signal: NodeJS.Signals): void {
+  if (process.pid === 1) exitAsProcessOne(signal);
   process.removeAllListeners(signal);
   process.kill(process.pid, signal);
 }

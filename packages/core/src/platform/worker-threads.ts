@@ -1,16 +1,13 @@
 import { type ResourceLimits, SHARE_ENV, Worker } from 'node:worker_threads';
-import type { RecycleLimits, Thread, ThreadFactory, ThreadRequest } from '../api/thread-factory.js';
-import { checkOptions, type OptionRule } from '../options.js';
+import type { Thread, ThreadFactory, ThreadRequest } from '../api/thread-factory.js';
+import { checkOptions } from '../options.js';
+import { factoryRules, type ThreadEnv, type ThreadFactoryOptions, threadSettings } from './factory-options.js';
+import { warnOfOverriddenLimits } from './heap-flags.js';
+import { terminalScript } from './terminal.js';
 
-export interface WorkerThreadsOptions {
-  /** These four go to Node's `Worker` as they are. */
+export interface WorkerThreadsOptions extends Omit<ThreadFactoryOptions, 'env'> {
+  env?: ThreadEnv | typeof SHARE_ENV | undefined;
   resourceLimits?: ResourceLimits | undefined;
-  env?: NodeJS.Dict<string> | typeof SHARE_ENV | undefined;
-  execArgv?: string[] | undefined;
-  workerData?: unknown;
-  /** True lets the process exit while tasks are queued or running. */
-  daemon?: boolean | undefined;
-  recycle?: RecycleLimits | undefined;
 }
 
 /**
@@ -20,12 +17,15 @@ export interface WorkerThreadsOptions {
 const BOOTSTRAP = `data:text/javascript,${encodeURIComponent(`
 const { parentPort } = process.getBuiltinModule('node:worker_threads');
 const { Script } = process.getBuiltinModule('node:vm');
-parentPort.once('message', ({ source, cachedData }) => new Script(source, { cachedData }).runInThisContext()({
+parentPort.once('message', ({ terminal, source, cachedData }) => {
+if (terminal) new Script(terminal).runInThisContext();
+new Script(source, { cachedData }).runInThisContext()({
   send: (message, transfer) => parentPort.postMessage(message, transfer),
   listen: (listener) => parentPort.once('message', listener),
   importModule: (url) => import(url),
   exit: process.exit.bind(process),
-}));
+});
+});
 //# sourceURL=threadwright:thread`)}`;
 
 let lastCompiled: { source: string; cachedData: Uint8Array } | undefined;
@@ -39,44 +39,41 @@ function compiled(source: string): typeof lastCompiled {
   return lastCompiled;
 }
 
-const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null;
-const MEGABYTES: OptionRule = ['a number above 0', (value) => typeof value === 'number' && value > 0];
-const ANYTHING: OptionRule = ['anything', () => true];
-
-/** Node ignores a wrong limit, and refuses the others only when a thread starts. The pool checks the last two. */
+/** Node ignores a wrong limit, and refuses the other options only when a thread starts. */
 function checkWorkerOptions(options: WorkerThreadsOptions): void {
+  const [allowedEnv, acceptsEnv] = factoryRules.options.env;
   checkOptions(options, {
-    resourceLimits: ['an object', isObject],
-    env: ['an object, or SHARE_ENV', (env) => isObject(env) || env === SHARE_ENV],
-    execArgv: ['an array', Array.isArray],
-    workerData: ANYTHING,
-    daemon: ANYTHING,
-    recycle: ANYTHING,
+    ...factoryRules.options,
+    env: [`${allowedEnv}, or SHARE_ENV`, (env) => acceptsEnv(env) || env === SHARE_ENV],
   });
   checkOptions(options.resourceLimits ?? {}, {
-    maxOldGenerationSizeMb: MEGABYTES,
-    maxYoungGenerationSizeMb: MEGABYTES,
+    ...factoryRules.resourceLimits,
     codeRangeSizeMb: ['a number from 0', (value) => typeof value === 'number' && value >= 0],
-    stackSizeMb: MEGABYTES,
+    stackSizeMb: factoryRules.resourceLimits.maxOldGenerationSizeMb,
   });
 }
 
 /** The default thread factory. */
 export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory {
   checkWorkerOptions(options);
-  const { daemon, recycle, ...workerOptions } = options;
+  const { daemon, recycle, onOutput, ...workerOptions } = options;
+  if (options.resourceLimits !== undefined) warnOfOverriddenLimits(options.resourceLimits);
   return {
     daemon,
     recycle,
+    onOutput,
     newThread(request: ThreadRequest): Thread {
-      const worker = new Worker(new URL(BOOTSTRAP), { ...workerOptions, name: request.name });
+      if (process.permission?.has('worker') === false)
+        throw new Error("Under Node's permission model, workerThreads() needs --allow-worker");
+      const settings = threadSettings<NodeJS.Dict<string> | typeof SHARE_ENV>(workerOptions, request);
+      const worker = new Worker(new URL(BOOTSTRAP), { ...workerOptions, ...settings, name: request.name });
       let cause: { error: unknown } | undefined;
       worker.on('error', (error) => {
         cause ??= { error };
       });
       worker.on('exit', (code) => request.onExit({ code, ...cause }));
       worker.unref();
-      worker.postMessage(compiled(request.source));
+      worker.postMessage({ ...compiled(request.source), terminal: onOutput === undefined && terminalScript() });
       // After its first message the pool talks through a port of its own, which leaves `parentPort` to the user.
       return {
         sharesMemory: true,

@@ -20,10 +20,11 @@ import type { OwnerMail, StartMail, ThreadMail } from '../channel/mail.js';
 import { RecordReader } from '../channel/record-reader.js';
 import { neutralScope, systemClock } from '../platform/clock.js';
 import { queueMicrotask } from '../platform/timers.js';
-import type { PackedValue, Transferable } from '../values/index.js';
+import { type PackedValue, packThrown, type Transferable } from '../values/index.js';
 import { threadSource } from './source.js';
 
 export interface ConnectionListener {
+  readonly id: number;
   receive(mail: Exclude<ThreadMail, { type: 'output' }>): void;
   exited(exit: ThreadExit): void;
   beforeExit(): void;
@@ -64,7 +65,16 @@ export class Connection {
     this.thread = neutralScope.runInAsyncScope(() =>
       factory.newThread({
         name,
+        slot: listener.deref()!.id,
         source: threadSource,
+        onOutput: (chunk, stream) => {
+          try {
+            if (factory.onOutput === undefined) process[stream].write(chunk);
+            else factory.onOutput(chunk, { stream, threadName: name });
+          } catch (error) {
+            this.receive({ type: 'hookFailed', hook: 'onOutput', taskName: undefined, error: packThrown(error) });
+          }
+        },
         onMessage: (mail) => this.receive(mail as ThreadMail),
         // A factory may call this from inside a call of the pool's.
         onExit: (exit) => queueMicrotask(() => this.exited(exit)),

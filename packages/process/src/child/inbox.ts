@@ -3,7 +3,7 @@ import { Socket, type SocketConstructorOpts } from 'node:net';
 import { performance } from 'node:perf_hooks';
 import { FROM_OWNER } from '../wire/format.js';
 import { MessageReader } from '../wire/message-reader.js';
-import { dieWithOwner } from './lifeline.js';
+import { dieWithOwner, exitWithOwner } from './lifeline.js';
 
 const CHUNK_BYTES = 256 * 1024;
 /** A look at an empty pipe costs a system call and an exception, and a task may ask in its innermost loop. */
@@ -24,7 +24,7 @@ export class Inbox {
     const onread = { buffer: this.chunk, callback: (length: number) => this.deliver(length) };
     this.socket = new Socket({ fd: FROM_OWNER, writable: false, onread } as SocketConstructorOpts)
       .on('error', dieWithOwner)
-      .on('end', dieWithOwner)
+      .on('end', exitWithOwner)
       .resume();
   }
 

@@ -1,18 +1,19 @@
 import { readSync } from 'node:fs';
 import type { OwnerConnection } from '@threadwright/core';
-import { setDepth } from '../nesting.js';
+import type { ChildSetup } from '../setup.js';
 import { PERMITS, TO_OWNER } from '../wire/format.js';
 import { MessageWriter } from '../wire/message-writer.js';
+import { applySetup } from './apply-setup.js';
 import { Inbox } from './inbox.js';
 import { dieWithOwner, watchLifeline } from './lifeline.js';
 import { writeOutputAtOnce } from './output.js';
 import { writeFully } from './write-fully.js';
 
 /** The entry of the script that every child evaluates. `live` is the pool's own script. */
-export function main(live: (connection: OwnerConnection) => void, depth: number): void {
+export function main(live: (connection: OwnerConnection) => void, setup: ChildSetup): void {
   // A service manager signals every process of a service. The owner decides when this one stops.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
-  setDepth(depth);
+  applySetup(setup);
   watchLifeline();
   writeOutputAtOnce();
   const writer = new MessageWriter();

@@ -9,6 +9,7 @@ export function childProcesses(options: ChildProcessesOptions = {}): ThreadFacto
   return {
     daemon: settings.daemon,
     recycle: settings.recycle,
+    onOutput: settings.onOutput,
     newThread: (request) => new ChildThread(request, settings),
   };
 }
