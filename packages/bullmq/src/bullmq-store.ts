@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { BacklogStore } from '@threadwright/durable';
 import { ErrorCode, type Job, Queue } from 'bullmq';
-import { batchScripts, MOST_CALLS } from './batch-scripts.js';
+import { BoundedConnection } from './bounded-connection.js';
 import { addJobs, type JobData, type Progress, progressOf, toTask } from './job.js';
-import { Link } from './link.js';
 import { type BullmqStoreOptions, toSettings } from './options.js';
 import { redisError } from './redis-error.js';
+import { forgetStarts } from './starts.js';
 import { BullmqSubscription } from './subscription.js';
 import type { ThreadOptions } from './thread.js';
 
@@ -15,27 +15,31 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
   const settings = toSettings(options);
   const { connection, timeoutMs } = settings;
   const storeId = randomUUID();
-  const link = new Link(connection, timeoutMs);
-  batchScripts(link.client);
+  const redis = new BoundedConnection(connection, timeoutMs);
   let queue: Queue<JobData> | undefined;
 
   function openQueue(): Queue<JobData> {
-    // The link does the waiting. A queue whose own start-up fails stays broken, so it is given none.
+    // The connection does the waiting. A queue whose own start-up fails stays broken, so it is given none.
     const skips = { skipWaitingForReady: true, skipVersionCheck: true };
-    queue = new Queue<JobData>(settings.queue, { connection: link.client, prefix: settings.prefix, ...skips });
+    queue = new Queue<JobData>(settings.queue, { connection: redis.client, prefix: settings.prefix, ...skips });
     // A connection error reaches the call that it fails.
     return queue.on('error', () => {});
   }
 
   const call = <Result>(commands: (queue: Queue<JobData>) => Promise<Result>): Promise<Result> =>
-    link.call(() => commands(queue ?? openQueue()), true).catch((error) => Promise.reject(redisError(settings, error)));
+    redis
+      .call(() => commands(queue ?? openQueue()), true)
+      .catch((error) => Promise.reject(redisError(settings, error)));
 
-  const withDeadLetter = (id: string, action: (job: Job<JobData>) => Promise<void>): Promise<boolean> =>
+  const withDeadLetter = (
+    id: string,
+    action: (job: Job<JobData>, queue: Queue<JobData>) => Promise<void>,
+  ): Promise<boolean> =>
     call(async (queue) => {
       const job = (await queue.getJobState(id)) === 'failed' && (await queue.getJob(id));
       if (!job) return false;
       try {
-        await action(job);
+        await action(job, queue);
         return true;
       } catch (error) {
         // Another call has retried or removed it meanwhile.
@@ -52,7 +56,7 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
       options: { storeId, connection, timeoutMs } satisfies ThreadOptions,
     },
     // Small batches, so that Redis works on one while the next is made.
-    batching: { tasks: MOST_CALLS, inFlight: 16 },
+    batching: { tasks: 16, inFlight: 16 },
     add: (tasks) => call((queue) => addJobs(queue, tasks)),
     consume: (consumer) => new BullmqSubscription(settings, storeId, consumer),
     size: () => call((queue) => queue.getJobCountByTypes('waiting', 'active', 'delayed')),
@@ -66,13 +70,17 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
       }),
     retryDeadLetter: (id) =>
       withDeadLetter(id, async (job) => {
-        await job.updateProgress({ attempts: 0 } satisfies Progress);
+        await job.updateProgress({ attempts: 0, lease: job.attemptsStarted } satisfies Progress);
         await job.retry('failed', { resetAttemptsMade: true });
       }),
-    removeDeadLetter: (id) => withDeadLetter(id, (job) => job.remove()),
+    removeDeadLetter: (id) =>
+      withDeadLetter(id, async (job, queue) => {
+        await job.remove();
+        await forgetStarts(redis.client, queue, [id]);
+      }),
     async close() {
       await queue?.close();
-      link.close();
+      redis.close();
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { Failure, StoredTask } from '@threadwright/durable';
-import { Job, type Queue } from 'bullmq';
+import type { Job, Queue } from 'bullmq';
 
 export interface JobData {
   /** In base64, since BullMQ stores JSON. */
@@ -11,7 +11,9 @@ export interface JobData {
 /** Kept in the job's `progress`. BullMQ's own counters will not do: one counts leases, the other misses crashes. */
 export interface Progress {
   readonly attempts: number;
-  /** Set by the thread as it starts the task, and cleared by the verdict. */
+  /** The job's `attemptsStarted` at the last verdict. A start that was recorded up to then is accounted for. */
+  readonly lease?: number;
+  /** True if the last attempt started and got no verdict. */
   readonly running?: boolean;
   readonly failure?: Failure;
 }
@@ -19,23 +21,22 @@ export interface Progress {
 /** Tells a thread what to write to which job. */
 export interface Receipt {
   readonly storeId: string;
+  /** Rises whenever the owner connects afresh, as after a failover, so that the thread does too. */
+  readonly connectionNumber: number;
+  readonly startsKey: string;
   readonly jobKey: string;
-  readonly token: string;
+  readonly jobId: string;
+  readonly lease: number;
   readonly attempt: number;
 }
 
-/**
- * Not `queue.add`, which would store each id a second time in the job's options, and not `addBulk`, whose pipeline
- * cannot be batched.
- */
 export async function addJobs(queue: Queue<JobData>, tasks: readonly StoredTask[]): Promise<void> {
-  const client = await queue.getBackend().client;
-  const adding = tasks.map(({ id, name, record, attempts }) => {
-    const encoded = Buffer.from(record.buffer, record.byteOffset, record.length).toString('base64');
-    const data = attempts > 0 ? { record: encoded, attempts } : { record: encoded };
-    return new Job<JobData>(queue, name, data, {}, id).addJob(client);
-  });
-  await Promise.all(adding);
+  await queue.addBulk(
+    tasks.map(({ id, name, record, attempts }) => {
+      const encoded = Buffer.from(record.buffer, record.byteOffset, record.length).toString('base64');
+      return { name, data: attempts > 0 ? { record: encoded, attempts } : { record: encoded }, opts: { jobId: id } };
+    }),
+  );
 }
 
 export function progressOf(job: Job<JobData>): Progress {

@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { checkOptions, type OptionRule, optionRules } from '@threadwright/core';
 import type { RedisOptions } from 'ioredis';
 
 /** A `redis://` or `rediss://` URL, or ioredis options. Plain data, because each thread connects too. */
@@ -18,45 +18,51 @@ export interface BullmqStoreOptions {
 
 export type Settings = { readonly [Name in keyof BullmqStoreOptions]-?: NonNullable<BullmqStoreOptions[Name]> };
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
+const MILLISECONDS = optionRules.count(1, 2 ** 31 - 1);
+
+const RULES: Record<keyof BullmqStoreOptions, OptionRule> = {
+  connection: [
+    'a redis:// or rediss:// URL as a string, or ioredis options that are plain data (the threads connect too) with a host, port, ' +
+      'path or sentinels, and in either case with no keyPrefix (use prefix)',
+    (value) => isConnection(value as Connection),
+  ],
+  queue: ['a name with no colon', (value) => typeof value === 'string' && /^[^:]+$/.test(value)],
+  prefix: ['a string that is not empty', (value) => typeof value === 'string' && value !== ''],
+  timeoutMs: MILLISECONDS,
+  lockMs: MILLISECONDS,
+};
+
+const HIDDEN = '<hidden>';
 
 export function toSettings(options: BullmqStoreOptions): Settings {
-  const {
-    connection,
-    queue = 'threadwright',
-    prefix = 'bull',
-    timeoutMs = 5_000,
-    lockMs = 30_000,
-    ...rest
-  } = options ?? {};
-  // These two messages leave out the value, which may hold a password.
-  if (!isConnection(connection)) {
-    throw new TypeError(
-      'bullmqStore: connection must be a redis:// or rediss:// URL, or plain ioredis options with a host, port, path ' +
-        'or sentinels and no keyPrefix. A client or a function cannot be copied to the threads, which connect too',
-    );
-  }
-  const [unknown] = Object.keys(rest);
-  if (unknown)
-    throw new TypeError(
-      `bullmqStore has no option "${unknown}". It has connection, queue, prefix, timeoutMs and lockMs`,
-    );
-  if (typeof queue !== 'string' || !/^[^:]+$/.test(queue)) refuse('queue', queue, 'a name with no colon');
-  if (typeof prefix !== 'string' || prefix === '') refuse('prefix', prefix, 'a string that is not empty');
-  for (const [name, value] of Object.entries({ timeoutMs, lockMs })) {
-    if (!Number.isInteger(value) || value < 1 || value > MAX_TIMER_MS)
-      refuse(name, value, `an integer from 1 to ${MAX_TIMER_MS}`);
-  }
+  checkWithoutShowing(options);
+  const { connection, queue = 'threadwright', prefix = 'bull', timeoutMs = 5_000, lockMs = 30_000 } = options;
   return { connection, queue, prefix, timeoutMs, lockMs };
 }
 
-function refuse(name: string, value: unknown, allowed: string): never {
-  throw new TypeError(`bullmqStore: ${name} must be ${allowed}, but is ${inspect(value)}`);
+/** Core's errors show the wrong value, and here a misplaced one may hold a password. So core sees a placeholder. */
+function checkWithoutShowing(options: BullmqStoreOptions): void {
+  if (typeof options !== 'object' || options === null) checkOptions((options && HIDDEN) as never, RULES);
+  const values: Record<string, unknown> = { ...options, connection: options.connection ?? null };
+  const shown: Record<string, unknown> = {};
+  for (const [name, value] of Object.entries(values)) {
+    const isSafe = value == null || (typeof value === 'number' && Object.hasOwn(RULES, name));
+    shown[name] = isSafe ? value : HIDDEN;
+  }
+  const rules = Object.entries(RULES).map(([name, rule]) => [name, rule.with(1, () => rule[1](values[name]))]);
+  checkOptions(shown, Object.fromEntries(rules));
 }
 
-function isConnection(connection: Connection | undefined): connection is Connection {
-  if (typeof connection === 'string') return /^rediss?:\/\/./.test(connection);
-  if (!connection || connection.keyPrefix) return false;
+function isConnection(connection: Connection | null): boolean {
+  if (typeof connection === 'string') {
+    return (
+      /^rediss?:\/\/./.test(connection) &&
+      URL.canParse(connection) &&
+      !new URL(connection).searchParams.get('keyPrefix')
+    );
+  }
+  // A URL object has a host, but ioredis would not read it, and would connect to its default server.
+  if (!connection || connection instanceof URL || connection.keyPrefix) return false;
   try {
     structuredClone(connection);
   } catch {

@@ -1,15 +1,21 @@
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { inspect, promisify } from 'node:util';
 import { bullmqStore } from '@threadwright/bullmq';
 import { BacklogStoreError } from '@threadwright/durable';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
+import { expectStoredTasksOfFormat1 } from '../../durable/test/support/format-1.js';
 import { TASKS, until } from '../../durable/test/support/harness.mjs';
+import { permissionFlags, runWithPermissions } from '../../durable/test/support/permissions.js';
 import { failureOf, setScene } from '../../durable/test/support/scene.js';
 import { withRedis } from './support/needs-redis.js';
+import { startProxy } from './support/redis-proxy.mjs';
 import { onRedis, startRedis } from './support/redis-server.mjs';
 import { threeProcesses } from './support/three-processes.mjs';
+
+const STARTS_KEY = 'bull:threadwright:threadwright:starts';
 
 async function set({ password, toConnection = (connection) => connection } = {}) {
   const redis = await startRedis({ password });
@@ -31,9 +37,26 @@ test('wrong options are refused by name, and there is no default server', () => 
   ]) {
     expect(() => bullmqStore({ connection: wrong })).toThrow('connection must be');
   }
-  expect(() => bullmqStore({ connection, name: 'x' })).toThrow('no option "name"');
+  expect(() => bullmqStore({ connection, name: 'x' })).toThrow('Unknown option name');
   expect(() => bullmqStore({ connection, queue: 'a:b' })).toThrow('queue must be a name with no colon');
-  expect(() => bullmqStore({ connection, lockMs: 0 })).toThrow('lockMs must be an integer');
+  expect(() => bullmqStore({ connection, lockMs: 0 })).toThrow(
+    'lockMs must be a whole number from 1 to 2147483647, but is 0',
+  );
+  expect(() => bullmqStore({ connection: 'redis://127.0.0.1:1?keyPrefix=x' })).toThrow('no keyPrefix (use prefix)');
+});
+
+test.each([
+  'redis://:7654321@127.0.0.1:1',
+  { connection: 'redis://:7654321@127.0.0.1:1?keyPrefix=x' },
+  { connection: 'redis://:7654321@127.0.0.1:port' },
+  { connection: new URL('redis://:7654321@127.0.0.1:1') },
+  { url: 'redis://:7654321@127.0.0.1:1' },
+  { connection: { port: 1 }, password: 7654321 },
+  { connection: { port: 1 }, queue: 'redis://:7654321@127.0.0.1:1' },
+])('the error for the options %j leaves out the password', async (options) => {
+  const error = await failureOf((async () => bullmqStore(options))());
+  expect(error.code).toBe('ERR_THREADWRIGHT_INVALID_OPTION');
+  expect(inspect(error, { depth: null })).not.toContain('7654321');
 });
 
 withRedis(() => {
@@ -66,6 +89,7 @@ withRedis(() => {
       await scene.drained();
       expect(scene.starts()).toMatchObject([{ label: 'later', attempt: 1 }]);
       expect(scene.errors.every((error) => error instanceof BacklogStoreError)).toBe(true);
+      expect(scene.origins.every((origin) => origin.willRetry)).toBe(true);
     },
   );
 
@@ -139,6 +163,74 @@ withRedis(() => {
       expect(scene.attemptsOf('third')).toEqual([1, 2]);
     },
   );
+
+  test("a URL's parameters do not override what the store needs", async () => {
+    const parameters = 'maxRetriesPerRequest=3&retryStrategy=x&reconnectOnError=x&stringNumbers=1&lazyConnect=';
+    const scene = await set({ toConnection: ({ host, port }) => `redis://${host}:${port}?${parameters}` });
+    scene.startPool();
+    await scene.backlog.add('work', scene.input('a'));
+    await scene.drained();
+    expect([scene.attemptsOf('a'), scene.errors]).toEqual([[1], []]);
+  });
+
+  test.each(['6.2', '7'])(
+    'after a failover in the words of Redis %s, adds, verdicts and starts go to the new primary',
+    async (version) => {
+      const redis = await startRedis();
+      const proxy = await startProxy(redis.connection, version);
+      onTestFinished(() => Promise.all([proxy.close(), redis.remove()]));
+      const scene = await setScene(() => onRedis({ connection: proxy.connection }));
+      const admin = new Redis(redis.connection);
+      onTestFinished(() => admin.disconnect());
+      await scene.backlog.add('work', scene.input('before', { latch: scene.latch }));
+      scene.startPool();
+      await scene.started(1);
+
+      proxy.failOver();
+      await expect(scene.backlog.add('nothing')).rejects.toThrow('READONLY');
+      scene.openLatch();
+      await scene.drained();
+      const id = await scene.backlog.add('work', scene.input('after', { latch: `${scene.latch}-never` }));
+      await until(() => admin.hget(STARTS_KEY, id));
+      expect(scene.attemptsOf('before')).toEqual([1]);
+      expect(scene.origins.every((origin) => origin.willRetry)).toBe(true);
+    },
+  );
+
+  test('no record of a start outlives its job', async () => {
+    const scene = await set();
+    const admin = new Redis(scene.redis.connection);
+    onTestFinished(() => admin.disconnect());
+    await admin.hset(STARTS_KEY, 'left by a crash', '1 1');
+    const id = await scene.backlog.add('throwInput');
+    await Promise.all(Array.from({ length: 100 }, () => scene.backlog.add('nothing')));
+    scene.startPool();
+    await scene.drained();
+    await scene.backlog.removeDeadLetter(id);
+    await until(async () => (await admin.exists(STARTS_KEY)) === 0);
+  });
+
+  test('jobs in format 1 open whole, with a task in each state', async () => {
+    const scene = await set();
+    const admin = new Redis(scene.redis.connection);
+    onTestFinished(() => admin.disconnect());
+    const commands = JSON.parse(readFileSync(new URL('./fixtures/jobs-1.json', import.meta.url), 'utf8'));
+    for (const command of commands) await admin.call(...command);
+    await expectStoredTasksOfFormat1(scene);
+  });
+
+  test("under Node's permission model it needs only the documented flags", async () => {
+    const scene = await set();
+    const flags = permissionFlags(['--allow-fs-read=*', '--allow-worker', '--allow-net']);
+    expect(await runWithPermissions(scene.store, flags)).toBe('ran');
+    if (!flags.includes('--allow-net')) return;
+    expect(
+      await runWithPermissions(
+        scene.store,
+        flags.filter((flag) => flag !== '--allow-net'),
+      ),
+    ).toContain('--allow-net');
+  });
 
   test('a job that is no task becomes a dead letter', async () => {
     const scene = await set();

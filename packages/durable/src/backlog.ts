@@ -11,11 +11,10 @@ import type {
   TaskName,
   UntypedTasks,
 } from '@threadwright/core';
+import { AddBatcher } from './add-batcher.js';
 import { type DeadLetter, toDeadLetter } from './dead-letter.js';
 import { BackloggedError, BacklogStoreError, messageOf } from './errors.js';
-import { Feeder, Run } from './feeder.js';
 import { decodeRecord, encodeRecord, type Payload } from './format/record.js';
-import { Intake } from './intake.js';
 import {
   type AddOptions,
   type BacklogOptions,
@@ -25,11 +24,12 @@ import {
   type Settings,
   toSettings,
 } from './options.js';
+import { PoolConsumer, Run } from './pool-consumer.js';
 import type { BacklogStore, StoredTask } from './store.js';
 
 /**
- * Tasks that must not be lost. `add` and `policy` store them. As a plugin it stores what `shutdownNow` leaves, and feeds
- * the pool from the store.
+ * Tasks that must not be lost. `add` and `policy` store them. As a plugin it stores what `shutdownNow` leaves, and runs
+ * the stored tasks on the pool.
  */
 export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
   /** Stores whatever the pool refuses, whether it is full or shut down. */
@@ -37,14 +37,14 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
     rejected: (rejection) => {
       // A task that came from a store is still there.
       if (!(rejection.task.tag instanceof Run))
-        rejection.defer(this.#takeOver(rejection.task, rejection.readInput(), 0));
+        rejection.defer(this.#storeFromPool(rejection.task, rejection.readInput(), 0));
     },
   };
 
   readonly #store: BacklogStore;
   readonly #settings: Settings;
-  readonly #intake: Intake;
-  readonly #feeders = new Map<Executor, Feeder>();
+  readonly #batcher: AddBatcher;
+  readonly #consumers = new Map<Executor, PoolConsumer>();
   /** What `close` waits for. */
   readonly #pending = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
@@ -56,7 +56,7 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
     }
     this.#store = store;
     this.#settings = toSettings(options);
-    this.#intake = new Intake(store);
+    this.#batcher = new AddBatcher(store);
   }
 
   /** Resolves to the task's id once it is safely stored. The input is copied before this returns. */
@@ -66,7 +66,7 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
       throw new TypeError(`Backlog.add needs a task's name, but got ${inspect(name)}`);
     checkAddOptions(options);
     const task = this.#prepare(name, { input, priority: options.priority, timeoutMs: options.timeoutMs }, 0);
-    await this.#intake.add(task);
+    await this.#batcher.add(task);
     return task.id;
   }
 
@@ -92,14 +92,14 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
     return this.#call(() => this.#store.removeDeadLetter(checkId(id)));
   }
 
-  /** Stops feeding, waits for the tasks that it has leased, and closes the store. */
+  /** Leases no more tasks, waits for those that it has leased, and closes the store. */
   close(): Promise<void> {
     this.#closing ??= (async () => {
-      for (const pool of this.#feeders.keys()) this.onShutdown(pool);
+      for (const pool of this.#consumers.keys()) this.onShutdown(pool);
       // Until the leased tasks end, a shutdownNow can still bring more to store.
       while (this.#pending.size > 0) await Promise.allSettled(this.#pending);
       this.#closed = true;
-      await this.#intake.idle();
+      await this.#batcher.idle();
       await this.#store.close();
     })();
     return this.#closing;
@@ -111,17 +111,17 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
 
   onAttach(pool: Executor): () => void {
     if (this.#closing) throw new BacklogStoreError('The backlog is closed');
-    if (pool.state === 'running') this.#feeders.set(pool, new Feeder(pool, this.#store, this.#settings));
+    if (pool.state === 'running') this.#consumers.set(pool, new PoolConsumer(pool, this.#store, this.#settings));
     return () => {
       this.onShutdown(pool);
-      this.#feeders.delete(pool);
+      this.#consumers.delete(pool);
     };
   }
 
   /** A task that cannot be stored makes this throw, so `shutdownNow` returns it as it would with no backlog. */
   rescue(task: TaskInfo, rescue: Rescue): Handover {
     if (task.tag instanceof Run) return Promise.resolve(new BackloggedError(task.name, task.tag.attachment.id));
-    return this.#takeOver(task, rescue.readInput(), rescue.started ? 1 : 0);
+    return this.#storeFromPool(task, rescue.readInput(), rescue.started ? 1 : 0);
   }
 
   onShutdown(pool: Executor): void {
@@ -129,7 +129,7 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
   }
 
   async terminated(pool: Executor): Promise<void> {
-    await this.#feeders.get(pool)?.stop();
+    await this.#consumers.get(pool)?.stop();
   }
 
   #prepare(name: string, payload: Payload, attempts: number): StoredTask {
@@ -137,9 +137,9 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
     return { id: randomUUID(), name, record: encodeRecord(name, payload), attempts };
   }
 
-  #takeOver({ name, priority, timeoutMs }: TaskInfo, input: unknown, attempts: number): Handover {
+  #storeFromPool({ name, priority, timeoutMs }: TaskInfo, input: unknown, attempts: number): Handover {
     const task = this.#prepare(name, { input, priority, timeoutMs }, attempts);
-    return this.#intake.add(task).then(
+    return this.#batcher.add(task).then(
       () => new BackloggedError(name, task.id),
       (cause) => {
         const error = new BacklogStoreError(`Task "${name}" could not go to the backlog. ${messageOf(cause)}`, {

@@ -1,4 +1,4 @@
-import { checkOptions, type OptionRule } from '@threadwright/core';
+import { checkOptions, type OptionRule, optionRules } from '@threadwright/core';
 
 export interface BacklogOptions {
   /** A task goes to the dead letters when this attempt, or a later one, fails. Default 5. */
@@ -27,23 +27,19 @@ export interface Page {
   limit?: number | undefined;
 }
 
-function numberRule(allowed: string, accepts: (value: number) => boolean): OptionRule {
-  return [allowed, (value) => typeof value === 'number' && accepts(value)];
-}
-
-const integerFrom = (least: number): OptionRule =>
-  numberRule(`an integer of ${least} or more`, (value) => Number.isSafeInteger(value) && value >= least);
-const ATTEMPTS = numberRule(
-  'an integer of 1 or more, or Infinity',
-  (value) => value >= 1 && Math.floor(value) === value,
-);
-const DURATION = numberRule('from 0 to 2147483647', (value) => value >= 0 && value < 2 ** 31);
+const integerFrom = (least: number): OptionRule => optionRules.count(least, Number.MAX_SAFE_INTEGER);
+/** Finite, since a retry is stored under the time at which it is due. */
+const DELAY: OptionRule = [
+  'from 0 to 2147483647',
+  (value) => typeof value === 'number' && value >= 0 && value < 2 ** 31,
+  'range',
+];
 
 export function toSettings(options: BacklogOptions): Settings {
   checkOptions(options, {
-    maxAttempts: ATTEMPTS,
-    backoffMs: DURATION,
-    maxBackoffMs: DURATION,
+    maxAttempts: optionRules.count(1),
+    backoffMs: DELAY,
+    maxBackoffMs: DELAY,
     leasesPerThread: integerFrom(1),
   });
   const {
@@ -57,7 +53,7 @@ export function toSettings(options: BacklogOptions): Settings {
 
 const ADD_RULES: Record<keyof AddOptions, OptionRule> = {
   priority: ['a finite number', Number.isFinite],
-  timeoutMs: numberRule('above 0', (value) => value > 0),
+  timeoutMs: ['above 0', (value) => typeof value === 'number' && value > 0, 'range'],
 };
 
 export function checkAddOptions(options: AddOptions): void {

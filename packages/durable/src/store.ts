@@ -70,18 +70,22 @@ export type Verdict = Decision & {
 
 type Decision =
   | { readonly kind: 'done' }
-  /** Back to the head of the line, with no failure: it was interrupted, or it never started. */
-  | { readonly kind: 'release'; readonly started: boolean }
+  /**
+   * It waits again, with no failure: it was interrupted, or it never started. If not `started`, it has used no attempt,
+   * even if a thread recorded a start. With `delayMs` it waits that long, and otherwise it goes first in the queue.
+   */
+  | { readonly kind: 'release'; readonly started: boolean; readonly delayMs?: number | undefined }
   | { readonly kind: 'retry'; readonly failure: Failure; readonly delayMs: number }
+  /** It becomes a dead letter. */
   | { readonly kind: 'bury'; readonly failure: Failure; readonly started: boolean };
 
 export interface Consumer {
-  /** The most leases to hold at once. It may change. */
+  /** The most leases to hold at once. It may change. It can run users' hooks, so call it with no lock held. */
   limit(): number;
   /** Never rejects. The lease lasts until the verdict is stored, or the process dies. */
   handle(delivery: Delivery): Promise<Verdict>;
-  /** Gets a failure of the store itself, which carries on as soon as it can. */
-  onError(error: unknown): void;
+  /** Gets a failure of the store itself, which carries on as soon as it can. `willRetry` is true unless given. */
+  onError(error: unknown, willRetry?: boolean): void;
 }
 
 export interface Subscription {

@@ -16,11 +16,14 @@ test('wrong options are refused by name', async () => {
   expect(() => new Backlog('./data')).toThrow('Backlog needs a store');
   expect(() => new Backlog(store, { retries: 3 })).toThrow('Unknown option retries');
   expect(() => new Backlog(store, { maxAttempts: 0 })).toThrow(
-    'maxAttempts must be an integer of 1 or more, or Infinity, but is 0',
+    'maxAttempts must be a whole number from 1 up, but is 0',
   );
   await expect(backlog.add(undefined)).rejects.toThrow("needs a task's name");
   await expect(backlog.add('work', 1, { priority: '1' })).rejects.toThrow('priority must be a finite number');
   await expect(backlog.add('work', 1, { timeoutMs: -1 })).rejects.toThrow('timeoutMs must be');
+  for (const name of ['orderKey', 'threadKey', 'onProgress', 'callbacks', 'signal'])
+    await expect(backlog.add('work', 1, { [name]: 'x' })).rejects.toThrow(`Unknown option ${name}`);
+  expect(await backlog.size()).toBe(0);
   await expect(backlog.deadLetters({ limit: 0 })).rejects.toThrow('limit must be');
   await expect(backlog.retryDeadLetter({ id: 'x' })).rejects.toThrow('is a string');
 });

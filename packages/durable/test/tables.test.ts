@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openEnvironment } from '../src/local/open.js';
@@ -16,7 +17,7 @@ const steps = fc.array(
 
 test('tasks that share rows are leased oldest first, and a lease that has ended changes nothing', async () => {
   const directory = makeDirectory();
-  const tables = new Tables(await openEnvironment(directory));
+  const tables = new Tables(await openEnvironment(directory), join(directory, 'data.mdb'));
   const byNumber = (a, b) => a - b;
   const numbersOf = (leases) => leases.map((lease) => Number(lease.entry.id));
   const waiting = [];

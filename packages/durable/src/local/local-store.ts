@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 import type { BacklogStore } from '../store.js';
 import { Database } from './database.js';
+import { DeadLetterChanges } from './dead-letter-changes.js';
 import { builtFile } from './files.js';
 import { LocalSubscription } from './subscription.js';
 import type { Tables } from './tables.js';
@@ -28,6 +29,8 @@ export function localStore(path: string | URL): BacklogStore {
     return database.read(query);
   }
 
+  const deadLetterChanges = new DeadLetterChanges(writeAndWake);
+
   return {
     thread: { module: builtFile('thread.js') },
     add: (tasks) => writeAndWake((tables) => tables.add(tasks)),
@@ -38,8 +41,8 @@ export function localStore(path: string | URL): BacklogStore {
     },
     size: () => readNextTurn((tables) => tables.size()),
     deadLetters: (offset, limit) => readNextTurn((tables) => tables.deadLetters(offset, limit)),
-    retryDeadLetter: (id) => writeAndWake((tables) => tables.endDeadLetter(id, 'retry')),
-    removeDeadLetter: (id) => database.write((tables) => tables.endDeadLetter(id, 'remove')),
+    retryDeadLetter: (id) => deadLetterChanges.make(id, 'retry'),
+    removeDeadLetter: (id) => deadLetterChanges.make(id, 'remove'),
     close: () => database.close(),
   };
 }

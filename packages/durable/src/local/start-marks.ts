@@ -15,6 +15,7 @@ export interface Receipt extends Mark {
 }
 
 const SLOT_BYTES = 8;
+export const MARKS_FILE_BYTES = 2_048 * SLOT_BYTES;
 const scratch = Buffer.alloc(SLOT_BYTES);
 
 export function writeMark(descriptor: number, { slot, serial }: Mark): void {

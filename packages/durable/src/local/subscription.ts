@@ -1,9 +1,9 @@
-import { messageOf } from '../errors.js';
 import type { Consumer, Delivery, Subscription, Verdict } from '../store.js';
 import type { Database } from './database.js';
-import { Holder } from './holder.js';
-import { reclaimFromTheDead } from './reclaim.js';
+import { LeaseHolder } from './lease-holder.js';
+import { reclaimLeases } from './reclaim.js';
 import type { Receipt } from './start-marks.js';
+import { isLasting, storeError } from './store-error.js';
 import type { Lease } from './tables.js';
 
 /** How soon another process's task, or a retry that has come due, is noticed. */
@@ -19,7 +19,7 @@ export class LocalSubscription implements Subscription {
   /** The slots of the leases that have no verdict yet. */
   readonly #busySlots = new Set<number>();
   readonly #verdicts = new Map<Lease, Verdict>();
-  #holder: Holder | undefined;
+  #holder: LeaseHolder | undefined;
   #lastSerial = 0;
   #reclaimAt = 0;
   #stopping = false;
@@ -55,36 +55,37 @@ export class LocalSubscription implements Subscription {
         await this.#step();
         lastProblem = undefined;
         if (!last) await this.#sleep(POLL_MS);
-      } catch (error) {
-        if (messageOf(error) !== lastProblem) this.#consumer.onError(error);
-        lastProblem = messageOf(error);
+      } catch (cause) {
+        const error = await storeError(this.#database.directory.path, 'consumed', cause);
+        // After the last step there is no other try.
+        const gaveUp = last && this.#verdicts.size > 0;
+        if (gaveUp || error.message !== lastProblem) this.#consumer.onError(error, !gaveUp && !isLasting(error));
+        lastProblem = error.message;
         for (const [, verdict] of this.#verdicts) verdict.afterwards?.();
         if (!last) await this.#sleep(AFTER_ERROR_MS);
       }
     }
-    this.#holder?.resign();
-    // If verdicts could not be stored, whoever reclaims those leases needs the marks.
-    if (this.#verdicts.size === 0) await this.#holder?.removeFiles().catch((error) => this.#consumer.onError(error));
+    await this.#holder?.unregister(this.#verdicts.size > 0).catch((error) => this.#consumer.onError(error));
   }
 
   async #step(): Promise<void> {
-    if (!this.#stopping && performance.now() >= this.#reclaimAt) {
-      this.#holder ??= await this.#register();
+    if (!this.#stopping && (!this.#holder || performance.now() >= this.#reclaimAt)) {
       this.#reclaimAt = performance.now() + RECLAIM_MS;
-      await reclaimFromTheDead(this.#database, this.#holder.id);
+      if (!this.#holder) await this.#look();
+      // Before registering, since on a full disk that needs the space of a dead holder's marks.
+      await reclaimLeases(this.#database, this.#holder?.id);
+      this.#holder ??= await LeaseHolder.register(this.#database.directory);
     }
-    if (this.#verdicts.size > 0 || (this.#room() > 0 && (await this.#look()))) await this.#exchange();
+    if (!this.#holder) return;
+    // Asked here because it can run users' hooks, which must not run while LMDB's write lock is held.
+    const limit = this.#consumer.limit();
+    if (this.#verdicts.size > 0 || (this.#room(limit) > 0 && (await this.#look()))) {
+      while (!(await this.#exchange(limit)));
+    }
   }
 
-  async #register(): Promise<Holder> {
-    await this.#look();
-    const holder = new Holder(this.#database.holdersDirectory);
-    await holder.register();
-    return holder;
-  }
-
-  #room(): number {
-    return this.#stopping ? 0 : this.#consumer.limit() - this.#busySlots.size;
+  #room(limit: number): number {
+    return this.#stopping ? 0 : limit - this.#busySlots.size;
   }
 
   /** True if a task is ready. A read, so that an idle consumer takes no lock. */
@@ -95,16 +96,19 @@ export class LocalSubscription implements Subscription {
     });
   }
 
-  /** Changes this object's state only after the commit, which may fail. */
-  async #exchange(): Promise<void> {
+  /** Changes this object's state only after the commit, which may fail. False if only some of the verdicts fitted. */
+  async #exchange(limit: number): Promise<boolean> {
     const { id: holder, marksFile } = this.#holder!;
     let settled: [Lease, Verdict][] = [];
+    let settledAll = true;
     const granted = await this.#database.write((tables) => {
       const now = Date.now();
-      tables.settle(this.#verdicts, now);
-      settled = [...this.#verdicts];
-      const room = this.#room();
-      if (room <= 0) return [];
+      settled = [...this.#verdicts].slice(0, tables.changesThatFit(this.#verdicts.size));
+      settledAll = settled.length === this.#verdicts.size;
+      tables.settle(new Map(settled), now);
+      const room = this.#room(limit);
+      // A lease that is not settled still needs its slot.
+      if (room <= 0 || !settledAll) return [];
       let slot = -1;
       const leases = tables.lease(room, now, holder, () => {
         do slot++;
@@ -129,6 +133,7 @@ export class LocalSubscription implements Subscription {
         this.wake();
       });
     }
+    return settledAll;
   }
 
   async #sleep(milliseconds: number): Promise<void> {

@@ -1,15 +1,26 @@
 import type { RootDatabase, Database as Table } from 'lmdb';
 import type { BuriedTask, Failure, StoredTask, Verdict } from '../store.js';
+import { reserveSpace } from './reserve.js';
 import type { Mark } from './start-marks.js';
+import { DAMAGED, isFullDisk } from './store-error.js';
 
 const LAYOUT_VERSION = 1;
 /** A row costs far more than its bytes do, so tasks that move together share one. */
 const TASKS_PER_ROW = 16;
-export const DAMAGED = 'it is damaged';
+/** A commit copies each page that it changes, and cannot reuse those that the last two commits freed. */
+const RESERVED_PAGES = 96;
+/** How much more room an entry can take as a delayed task, or as a dead letter with a shortened error. */
+const RESERVED_BYTES_PER_TASK = 384;
+/** What moving one task can copy, over those three commits. The reserved pages cover a few such moves. */
+const PAGES_PER_CHANGE = 8;
+const CHANGES_ON_FULL_DISK = 4;
+const SHORT_MESSAGE_LENGTH = 80;
+/** LMDB throws on a longer key. */
+const MAX_KEY_BYTES = 1_978;
 
 /** What the store knows about a task, apart from its record. */
 export interface Entry {
-  /** Its place in line, and the key of its record. */
+  /** Its position in the queue, and the key of its record. */
   readonly key: number;
   readonly id: string;
   readonly name: string;
@@ -28,7 +39,13 @@ export interface Lease {
   readonly row: string;
 }
 
-const count = (table: Table): number => (table.getStats() as { entryCount: number }).entryCount;
+type TableStats = Record<
+  'entryCount' | 'pageSize' | 'treeBranchPageCount' | 'treeLeafPageCount' | 'overflowPages',
+  number
+>;
+
+const statsOf = (table: Table): TableStats => table.getStats() as TableStats;
+const count = (table: Table): number => statsOf(table).entryCount;
 
 function inRows(entries: Entry[]): Entry[][] {
   const rows: Entry[][] = [];
@@ -55,8 +72,13 @@ export class Tables {
   readonly #delayed: Table<Entry, [dueAt: number, key: number]>;
   readonly #leased: Table<Lease[], string>;
   readonly #dead: Table<{ entry: Entry; failure: Failure }, string>;
+  readonly #dataFile: string;
 
-  constructor(readonly root: RootDatabase) {
+  constructor(
+    readonly root: RootDatabase,
+    dataFile: string,
+  ) {
+    this.#dataFile = dataFile;
     this.#about = root.openDB<number, string>('about', { encoding: 'json' });
     const version = this.#about.get('version');
     if (version === undefined) this.#about.putSync('version', LAYOUT_VERSION);
@@ -72,7 +94,7 @@ export class Tables {
 
   /** Touches every page in use, and throws or crashes if one is damaged. */
   verify(): void {
-    for (const table of [this.#records, this.#waiting, this.#delayed, this.#leased, this.#dead] as Table[]) {
+    for (const table of this.#taskTables()) {
       let lost = count(table);
       for (const _row of table.getRange()) lost--;
       // LMDB can end a scan quietly at a bad page, which would hide the tasks behind it.
@@ -114,6 +136,7 @@ export class Tables {
       return { key, id, name, attempts, crashed: false };
     });
     for (const row of inRows(entries)) append(this.#waiting, row[0]!.key, row);
+    this.#reserve(0, 0);
   }
 
   /** Leases up to `limit` of the oldest tasks that are ready. */
@@ -134,6 +157,12 @@ export class Tables {
     });
   }
 
+  /** How many of `wanted` tasks this commit may move. A larger one could use up the pages that the next one needs. */
+  changesThatFit(wanted: number): number {
+    const fits = wanted <= CHANGES_ON_FULL_DISK || this.#tryToReserve(0, wanted * PAGES_PER_CHANGE);
+    return fits ? wanted : CHANGES_ON_FULL_DISK;
+  }
+
   settle(verdicts: ReadonlyMap<Lease, Verdict>, now: number): void {
     for (const lease of this.#end(verdicts.keys())) this.#apply(lease.entry, verdicts.get(lease)!, now);
   }
@@ -147,7 +176,7 @@ export class Tables {
   }
 
   endDeadLetter(id: string, action: 'retry' | 'remove'): boolean {
-    const entry = this.#dead.get(id)?.entry;
+    const entry = Buffer.byteLength(id) < MAX_KEY_BYTES && this.#dead.get(id)?.entry;
     if (!entry) return false;
     this.#dead.removeSync(id);
     if (action === 'retry') this.#putWaiting([{ ...entry, attempts: 0, crashed: false }]);
@@ -162,9 +191,39 @@ export class Tables {
     }
     const started = verdict.kind === 'retry' || verdict.started;
     const entry = started ? { ...leased, attempts: leased.attempts + 1, crashed: false } : leased;
-    if (verdict.kind === 'release') this.#putWaiting([entry]);
-    else if (verdict.kind === 'retry') this.#delayed.putSync([now + verdict.delayMs, entry.key], entry);
-    else this.#dead.putSync(entry.id, { entry, failure: verdict.failure });
+    if (verdict.kind === 'bury') this.#dead.putSync(entry.id, { entry, failure: this.#fit(verdict.failure) });
+    else if (verdict.delayMs === undefined) this.#putWaiting([entry]);
+    else this.#delayed.putSync([now + verdict.delayMs, entry.key], entry);
+  }
+
+  #taskTables(): Table[] {
+    return [this.#records, this.#waiting, this.#delayed, this.#leased, this.#dead] as Table[];
+  }
+
+  /** Throws unless the file has this much room, and then still enough for every task to end, however full the disk gets. */
+  #reserve(extraBytes: number, extraPages: number): void {
+    const stats = this.#taskTables().map(statsOf);
+    const pages = stats.reduce(
+      (sum, table) => sum + table.treeBranchPageCount + table.treeLeafPageCount + table.overflowPages,
+      RESERVED_PAGES + extraPages,
+    );
+    reserveSpace(this.#dataFile, pages * stats[0]!.pageSize + this.size() * RESERVED_BYTES_PER_TASK + extraBytes);
+  }
+
+  #tryToReserve(extraBytes: number, extraPages: number): boolean {
+    try {
+      this.#reserve(extraBytes, extraPages);
+      return true;
+    } catch (error) {
+      if (isFullDisk(error)) return false;
+      throw error;
+    }
+  }
+
+  /** On a full disk a dead letter keeps only the start of its error's message. The whole error has been reported. */
+  #fit(failure: Failure): Failure {
+    const fits = this.#tryToReserve(Buffer.byteLength(JSON.stringify(failure)), PAGES_PER_CHANGE);
+    return fits ? failure : { message: failure.message.slice(0, SHORT_MESSAGE_LENGTH) };
   }
 
   #putWaiting(row: Entry[]): void {

@@ -1,4 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ThreadCrashError, TimeoutError } from '@threadwright/core';
 import { BackloggedError, BacklogStoreError, ProcessDiedError, UnstorableInputError } from '@threadwright/durable';
@@ -137,6 +139,7 @@ export function backlogContract(describeStore, { reclaimMs }) {
       await scene.drained();
       const [letter] = await backlog.deadLetters();
       expect(letter).toEqual({ id, name: 'work', input, attempts: 2, error: expect.any(RangeError) });
+      expect(scene.origins.map((origin) => origin.willRetry)).toEqual([true, false]);
       expect(letter.error).toMatchObject({
         message: 'attempt 2',
         code: 'E_TEST',
@@ -167,7 +170,7 @@ export function backlogContract(describeStore, { reclaimMs }) {
 
     test('dead letters come in pages', async () => {
       const scene = await set({ maxAttempts: 1 });
-      const ids = await Promise.all([1, 2, 3, 4, 5].map(() => scene.backlog.add('noSuchTask')));
+      const ids = await Promise.all([1, 2, 3, 4, 5].map(() => scene.backlog.add('throwInput')));
       scene.startPool();
       await scene.drained();
       const pages = await Promise.all([0, 2, 4, 6].map((offset) => scene.backlog.deadLetters({ offset, limit: 2 })));
@@ -199,6 +202,64 @@ export function backlogContract(describeStore, { reclaimMs }) {
         { id: 'broken', attempts: 0, error: expect.any(BacklogStoreError) },
       ]);
       expect(scene.errors).toMatchObject([{ message: expect.stringContaining('damaged') }]);
+    });
+
+    test('a task that the pool cannot take becomes a dead letter, and holds up no other', async () => {
+      const scene = await set({ maxAttempts: 2 });
+      await Promise.all([1, 2, 3].map(() => scene.backlog.add('nothing', undefined, { priority: 13 })));
+      await scene.backlog.add('work', scene.input('healthy'));
+      const pool = scene.startPool();
+      const submit = pool.submitWhenReady.bind(pool);
+      pool.submitWhenReady = (name, input, options) =>
+        submit(name, options.priority === 13 ? Symbol('uncopyable') : input, options);
+      await scene.drained();
+      expect(scene.attemptsOf('healthy')).toEqual([1]);
+      expect((await scene.backlog.deadLetters()).map((letter) => letter.attempts)).toEqual([2, 2, 2]);
+    });
+
+    test("an input above the pool's limit of queued bytes holds up no other", async () => {
+      const scene = await set({ maxAttempts: 2 });
+      await Promise.all([1, 2, 3].map(() => scene.backlog.add('nothing', Buffer.alloc(100_000))));
+      await scene.backlog.add('work', scene.input('healthy'));
+      scene.startPool({ maxQueuedBytes: 10_000 });
+      await scene.drained();
+      expect(scene.attemptsOf('healthy')).toEqual([1]);
+    });
+
+    test('a task whose name a pool lacks uses no attempt, is reported once, and waits for a pool that has it', async () => {
+      const scene = await set({ maxAttempts: 1 });
+      const olderTasks = join(scene.directory, 'older-tasks.mjs');
+      writeFileSync(olderTasks, 'export function nothing() {}');
+      const labels = Array.from({ length: 40 }, (_, label) => label);
+      await Promise.all(labels.map((label) => scene.backlog.add('work', scene.input(label))));
+      await scene.backlog.add('nothing');
+      const older = scene.startPool({ tasks: olderTasks });
+      await until(async () => (await scene.backlog.size()) === labels.length);
+      await older.close();
+      expect(scene.errors).toMatchObject([
+        { code: 'ERR_THREADWRIGHT_UNKNOWN_TASK', message: expect.stringContaining('"work" wait in the backlog') },
+      ]);
+      expect(scene.origins).toMatchObject([{ taskName: 'work', willRetry: true }]);
+
+      scene.startPool();
+      await scene.drained();
+      expect(labels.flatMap(scene.attemptsOf)).toEqual(labels.map(() => 1));
+    });
+
+    test.each([
+      { message: 'bullmq:rateLimitExceeded' },
+      { message: 'bullmq:movedToWait', name: 'WaitingError' },
+      { message: 'bullmq:movedToDelayed', name: 'DelayedError' },
+      { message: 'bullmq:unrecoverable', name: 'UnrecoverableError' },
+      { message: 'Connection is closed.', code: 'ECONNREFUSED' },
+      { message: 'The task module has no function "other"', code: 'ERR_THREADWRIGHT_UNKNOWN_TASK' },
+    ])("a task's error is only a failure, even %j", async (properties) => {
+      const scene = await set({ maxAttempts: 2 });
+      await scene.backlog.add('throwWith', properties);
+      scene.startPool();
+      await scene.drained();
+      expect(scene.errors).toHaveLength(2);
+      expect(await scene.backlog.deadLetters()).toMatchObject([{ attempts: 2, error: properties }]);
     });
 
     test('a pool whose threads cannot start costs no attempt', async () => {
@@ -313,7 +374,7 @@ export function backlogContract(describeStore, { reclaimMs }) {
       ]);
     });
 
-    test("a success on a last attempt is stored before a neighbour's can kill the process", async () => {
+    test("a success on a last attempt is stored before another task's can kill the process", async () => {
       const scene = await set({ maxAttempts: 2 });
       await scene.backlog.add('work', scene.input('innocent', { latch: scene.latch }));
       const id = await scene.backlog.add('work', scene.input('poison', { latch: scene.latch, steps: [null, 'kill'] }));
@@ -326,7 +387,7 @@ export function backlogContract(describeStore, { reclaimMs }) {
       expect(scene.attemptsOf('innocent')).toEqual([1, 2]);
     });
 
-    test('after a crash, a last attempt runs alone, so no neighbour can fail it', async () => {
+    test('after a crash, a last attempt runs alone, so no other task can fail it', async () => {
       const scene = await set({ maxAttempts: 2 });
       for (const label of ['a', 'b']) await scene.backlog.add('work', scene.input(label, { latch: scene.latch }));
       const service = scene.startService(2);

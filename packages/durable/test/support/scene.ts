@@ -12,6 +12,7 @@ export async function setScene(describeStore, options = {}) {
   const log = join(directory, 'log');
   const latch = join(directory, 'latch');
   const errors = [];
+  const origins = [];
   options = { backoffMs: 1, ...options };
   // These run in reverse order.
   onTestFinished(() => rmSync(directory, { recursive: true }));
@@ -28,6 +29,7 @@ export async function setScene(describeStore, options = {}) {
     store,
     backlog,
     errors,
+    origins,
     latch,
     openBacklog,
     input: (label, more = {}) => ({ log, label, ...more }),
@@ -41,7 +43,10 @@ export async function setScene(describeStore, options = {}) {
         tasks: TASKS,
         corePoolSize: 1,
         plugins: [backlog],
-        onUncaughtError: (error) => errors.push(error),
+        onUncaughtError: (error, origin) => {
+          errors.push(error);
+          origins.push(origin);
+        },
         ...poolOptions,
       });
       onTestFinished(async () => {

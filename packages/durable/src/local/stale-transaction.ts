@@ -6,10 +6,10 @@ import type { RootDatabase } from 'lmdb';
  * before that commit, and so undoes it. Every write therefore checks first. Opening the environment again puts it right.
  */
 
-export const REWOUND = Symbol('rewound');
+export const STALE = Symbol('stale');
 
 /** Call inside a write transaction. Changes nothing, if that does not follow the last commit. */
-export function unlessRewound<Result>(root: RootDatabase, change: () => Result): Result | typeof REWOUND {
+export function unlessStale<Result>(root: RootDatabase, change: () => Result): Result | typeof STALE {
   const { lastTxnId } = root.getStats() as { lastTxnId: number };
-  return root.getWriteTxnId() === lastTxnId + 1 ? change() : REWOUND;
+  return root.getWriteTxnId() === lastTxnId + 1 ? change() : STALE;
 }

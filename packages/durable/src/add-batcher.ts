@@ -22,7 +22,7 @@ class Batch {
 }
 
 /** Hands tasks to the store in order and in batches, so that many share each flush or round trip. */
-export class Intake {
+export class AddBatcher {
   readonly #store: BacklogStore;
   readonly #batching: Batching;
   readonly #batches: Batch[] = [];

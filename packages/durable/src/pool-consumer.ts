@@ -1,11 +1,19 @@
 import { AsyncResource } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Executor, Plugin, TaskEnd, TaskInfo, ThreadPoolExecutor } from '@threadwright/core';
+import {
+  type Executor,
+  type Plugin,
+  type TaskEnd,
+  type TaskInfo,
+  type ThreadPoolExecutor,
+  ThreadStartError,
+} from '@threadwright/core';
 import { type BacklogTask, PLUGIN_NAME } from './attachment.js';
-import { ProcessDiedError } from './errors.js';
+import { messageOf, ProcessDiedError } from './errors.js';
 import { decodeRecord, encodeFailure, type Payload } from './format/record.js';
-import { Gate } from './gate.js';
+import { MissingTasks, saysTaskIsMissing } from './missing-tasks.js';
 import type { Settings } from './options.js';
+import { SharedLock } from './shared-lock.js';
 import type { BacklogStore, Consumer, Delivery, Verdict } from './store.js';
 
 /** How long to keep a task that the pool would not start, so that a broken pool does not spin on the store. */
@@ -23,7 +31,7 @@ type End = Pick<TaskEnd, 'status' | 'error' | 'startedAt'>;
 /** The `tag` of a submission that came from the store. */
 export class Run {
   constructor(
-    readonly feeder: Feeder,
+    readonly consumer: PoolConsumer,
     readonly attachment: BacklogTask,
     /** Called when the task has really stopped, which for an interrupted one is after its future rejects. */
     readonly end: (end: End) => void,
@@ -31,12 +39,13 @@ export class Run {
 }
 
 /** Runs leased tasks on one pool, and decides what becomes of each. */
-export class Feeder implements Consumer {
+export class PoolConsumer implements Consumer {
   /** Takes no more leases, and resolves once those that it holds have ended. */
   readonly stop: () => Promise<void>;
   readonly #pool: ThreadPoolExecutor;
   readonly #settings: Settings;
-  readonly #gate = new Gate();
+  readonly #lock = new SharedLock();
+  readonly #missingTasks = new MissingTasks();
   /** How many tasks in a row were quick. */
   #quickStreak = 0;
 
@@ -44,7 +53,8 @@ export class Feeder implements Consumer {
     if (!pool.hasThreads) throw new TypeError('A backlog needs a ThreadPoolExecutor: a closure cannot be stored');
     this.#pool = pool as ThreadPoolExecutor;
     this.#settings = settings;
-    const runOf = ({ tag }: TaskInfo): Run | undefined => (tag instanceof Run && tag.feeder === this ? tag : undefined);
+    const runOf = ({ tag }: TaskInfo): Run | undefined =>
+      tag instanceof Run && tag.consumer === this ? tag : undefined;
     // A plugin of its own, which stays until the last leased task has ended even if the backlog is detached.
     const detach = pool.use({
       name: PLUGIN_NAME,
@@ -70,13 +80,14 @@ export class Feeder implements Consumer {
     );
   }
 
-  onError(error: unknown): void {
-    this.#pool.reportError(error);
+  onError(error: unknown, willRetry = true): void {
+    this.#pool.reportError(error, { willRetry });
   }
 
   async handle(delivery: Delivery): Promise<Verdict> {
     const { id, name, attempts, crashed } = delivery;
     const { maxAttempts } = this.#settings;
+    if (this.#missingTasks.has(name)) return this.#postpone();
     let payload: Payload;
     try {
       if (crashed && attempts >= maxAttempts) {
@@ -90,17 +101,17 @@ export class Feeder implements Consumer {
       return { kind: 'bury', failure: encodeFailure(error), started: false };
     }
 
-    // A task that kills its process costs its neighbours an attempt too. Apart, only the culprit fails its last.
+    // A task that kills its process costs those beside it an attempt too, so a last attempt after a crash runs alone.
     const alone = crashed && attempts + 1 >= maxAttempts;
-    const turn = this.#gate.enter(alone);
+    const turn = this.#lock.acquire(alone);
     if (turn) await turn;
     const end = await this.#run(delivery, payload);
-    if (!alone) this.#gate.leave();
-    const verdict: Verdict = end.status === 'fulfilled' ? { kind: 'done' } : await this.#judge(delivery, end);
+    if (!alone) this.#lock.release();
+    const verdict: Verdict = end.status === 'fulfilled' ? { kind: 'done' } : await this.#decide(delivery, end);
     if (!alone) return verdict;
     // Until the verdict is stored, the next task could still kill the process and so fail this one.
     let afterwards!: () => void;
-    void new Promise<void>((resolve) => (afterwards = resolve)).then(() => this.#gate.leave());
+    void new Promise<void>((resolve) => (afterwards = resolve)).then(() => this.#lock.release());
     return { ...verdict, afterwards };
   }
 
@@ -118,20 +129,38 @@ export class Feeder implements Consumer {
     });
   }
 
-  async #judge({ name, attempts }: Delivery, { status, error, startedAt }: End): Promise<Verdict> {
+  async #decide({ name, attempts }: Delivery, { status, error, startedAt }: End): Promise<Verdict> {
     const started = startedAt !== undefined;
-    if (!started && this.#pool.state === 'running') {
-      if (status === 'failed') this.#pool.reportError(error, { taskName: name });
+    if (!started && this.#pool.state !== 'running') return { kind: 'release', started };
+    // Neither is the task's fault. Any other failure to start is, and counts as an attempt so that it ends.
+    if (!started && (status === 'cancelled' || error instanceof ThreadStartError)) {
+      if (status === 'failed') this.#pool.reportError(error, { taskName: name, willRetry: true });
       await sleep(UNSTARTED_PAUSE_MS);
+      return { kind: 'release', started };
     }
-    if (!started || status === 'cancelled') return { kind: 'release', started };
+    if (status === 'cancelled') return { kind: 'release', started };
+    if (saysTaskIsMissing(error, name)) {
+      if (this.#missingTasks.add(name)) this.#reportMissing(name, error);
+      return this.#postpone();
+    }
 
-    this.#pool.reportError(error, { taskName: name });
-    const failure = encodeFailure(error);
     const { maxAttempts, backoffMs, maxBackoffMs } = this.#settings;
-    if (attempts + 1 >= maxAttempts) return { kind: 'bury', failure, started };
+    const willRetry = attempts + 1 < maxAttempts;
+    this.#pool.reportError(error, { taskName: name, willRetry });
+    const failure = encodeFailure(error);
+    if (!willRetry) return { kind: 'bury', failure, started: true };
     const ceiling = Math.min(backoffMs * 2 ** Math.min(attempts, 32), maxBackoffMs);
     // Spread out, so that tasks which failed together do not all return together.
     return { kind: 'retry', failure, delayMs: Math.ceil(ceiling * (1 - Math.random() / 4)) };
+  }
+
+  #postpone(): Verdict {
+    return { kind: 'release', started: false, delayMs: this.#missingTasks.nextDelayMs() };
+  }
+
+  #reportMissing(name: string, cause: unknown): void {
+    const message = `Stored tasks named "${name}" wait in the backlog for a process that has them. ${messageOf(cause)}`;
+    const error = Object.assign(new TypeError(message, { cause }), { code: (cause as { code: string }).code });
+    this.#pool.reportError(error, { taskName: name, willRetry: true });
   }
 }

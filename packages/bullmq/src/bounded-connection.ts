@@ -1,29 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis, type RedisOptions } from 'ioredis';
+import type { Redis } from 'ioredis';
+import { createClient } from './client.js';
 import type { Connection } from './options.js';
 
 const RECONNECT_MS = 100;
-
-export function createClient(connection: Connection, overrides: RedisOptions): Redis {
-  const options: object = {
-    ...(typeof connection === 'string' ? undefined : connection),
-    disconnectTimeout: 0,
-    // After a failover, the old primary refuses writes until the connection to it is dropped.
-    reconnectOnError: (error: Error) => error.message.startsWith('READONLY'),
-    ...overrides,
-  };
-  const client = typeof connection === 'string' ? new Redis(connection, options) : new Redis(options);
-  // ioredis reports a database number that Redis refuses, and then carries on in database 0.
-  return client.on('error', (error: Error & { command?: { name: string } }) => {
-    if (error.command?.name === 'select') client.disconnect(true);
-  });
-}
 
 /**
  * A connection on which every call ends in bounded time. It connects on demand and queues nothing, so a call that
  * failed while Redis was down is not sent later. It keeps the process alive only during a call.
  */
-export class Link {
+export class BoundedConnection {
   readonly client: Redis;
   #connecting: Promise<void> | undefined;
   #lastError: Error | undefined;
@@ -51,8 +37,8 @@ export class Link {
     });
   }
 
-  /** Runs `commands` once connected. With `patient`, it keeps trying to connect until the time is up. */
-  call<Result>(commands: () => Promise<Result>, patient: boolean): Promise<Result> {
+  /** Runs `commands` once connected. With `keepTrying`, it keeps trying to connect until the time is up. */
+  call<Result>(commands: () => Promise<Result>, keepTrying: boolean): Promise<Result> {
     return new Promise((resolve, reject) => {
       let expired = false;
       const expire = (): void => {
@@ -66,7 +52,7 @@ export class Link {
       const attempt = async (): Promise<void> => {
         while (!this.isUp() && !expired) {
           await this.#connect().catch((error) => {
-            if (!patient) throw this.#lastError ?? error;
+            if (!keepTrying) throw this.#lastError ?? error;
             return sleep(RECONNECT_MS, undefined, { ref: false });
           });
         }
