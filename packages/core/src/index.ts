@@ -71,6 +71,7 @@ export {
 export { type SignalShutdownOptions, shutdownOnSignals } from './platform/shutdown-on-signals.js';
 export { type WorkerThreadsOptions, workerThreads } from './platform/worker-threads.js';
 export {
+  deserializeValue,
   type ErrorClass,
   type ErrorRecord,
   errorFromRecord,
@@ -79,4 +80,5 @@ export {
   MAX_VALUE_DEPTH,
   MAX_VALUE_OBJECTS,
   registerErrorClass,
+  serializeValue,
 } from './values/index.js';

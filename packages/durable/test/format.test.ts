@@ -3,20 +3,49 @@ import { createSecretKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { BlockList } from 'node:net';
 import { crc32 } from 'node:zlib';
+import { MAX_VALUE_DEPTH } from '@threadwright/core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BacklogStoreError, UnstorableInputError } from '../src/errors.js';
 import { decodeFailure, decodeRecord, encodeFailure, encodeRecord } from '../src/format/record.js';
+import { everyTag } from './fixtures/every-tag.mjs';
 import { richValue } from './support/rich-value.mjs';
 
 const roundTrip = (input) => decodeRecord('id', encodeRecord('task', { input })).input;
 
+const sample = (name) =>
+  Buffer.from(readFileSync(new URL(`./fixtures/${name}.base64`, import.meta.url), 'utf8'), 'base64');
+
+function resealed(record) {
+  record.writeUInt32LE(crc32(record.subarray(4)));
+  return record;
+}
+
 test.each([
   ['record-1', { input: richValue(), priority: 3, timeoutMs: 250 }],
   ['record-1-json', { input: { number: 7, lines: ['é', null, true, 2.5] }, priority: 3, timeoutMs: undefined }],
+  ['record-2', { input: richValue(), priority: 3, timeoutMs: 250 }],
+  ['record-2-tags', { input: everyTag().arrives, priority: undefined, timeoutMs: undefined }],
 ])('the sample %s is still readable', (name, payload) => {
-  const record = Buffer.from(readFileSync(new URL(`./fixtures/${name}.base64`, import.meta.url), 'utf8'), 'base64');
-  deepStrictEqual(decodeRecord('id', record), payload);
+  deepStrictEqual(decodeRecord('id', sample(name)), payload);
+});
+
+test("a record of version 1 with V8's version 16, as Node 27 writes it, is readable", () => {
+  const record = sample('record-1');
+  expect([...record.subarray(4, 7)]).toEqual([1, 0xff, 15]);
+  record[6] = 16;
+  deepStrictEqual(decodeRecord('id', resealed(record)).input, richValue());
+  expect(record[6]).toBe(16);
+});
+
+test('a Float16Array is read, or is named by a Node that has none', () => {
+  const record = encodeRecord('task', { input: new Uint16Array([0x3c00]) });
+  // After the header come the tags of a tree and a view, and then the index of the view's class.
+  expect(record[23]).toBe(8);
+  record[23] = 11;
+  const read = () => decodeRecord('id', resealed(record)).input;
+  if ('Float16Array' in globalThis) expect(read()).toEqual(Float16Array.of(1));
+  else expect(read).toThrow('a Float16Array cannot be read: this version of Node has none');
 });
 
 test.each([
@@ -29,7 +58,7 @@ test.each([
   ['a hole and a field', Object.assign(new Array(1), { field: 2 })],
   ['a field named __proto__', JSON.parse('{"__proto__":{"a":1}}')],
   ['a field named toJSON', { toJSON: 1 }],
-])('%s, which JSON can spoil, comes back from a small input', (_, part) => {
+])('%s comes back', (_, part) => {
   deepStrictEqual(roundTrip(part), part);
   deepStrictEqual(roundTrip({ part }), { part });
 });
@@ -98,31 +127,35 @@ test('a small Buffer does not bring the rest of its pool to disk', () => {
   expect(encodeRecord('task', { input: small }).includes('a secret')).toBe(false);
 });
 
-test('nesting is not limited by the stack', () => {
-  let nested = [];
-  for (let depth = 0; depth < 100_000; depth++) nested = [nested];
+test('nesting works as deep as a thread can take, and is refused past that', () => {
+  let nested = null;
+  for (let depth = 0; depth < MAX_VALUE_DEPTH; depth++) nested = [nested];
   let depth = 0;
-  for (let copy = roundTrip(nested); copy.length > 0; copy = copy[0]) depth++;
-  expect(depth).toBe(100_000);
+  for (let copy = roundTrip(nested); copy !== null; copy = copy[0]) depth++;
+  expect(depth).toBe(MAX_VALUE_DEPTH);
+  expect(() => encodeRecord('task', { input: [nested] })).toThrow(UnstorableInputError);
+});
+
+test('an input past 256 MiB is refused', () => {
+  expect(() => encodeRecord('task', { input: new ArrayBuffer(2 ** 28) })).toThrow('at most 268435456 bytes');
 });
 
 test.each([
   ['a function', () => {}],
   ['a symbol', Symbol('s')],
   ['a Proxy', new Proxy({}, {})],
-  ['shared memory', new Int32Array(new SharedArrayBuffer(4))],
-  ['shared memory', Buffer.from(new SharedArrayBuffer(4))],
-  ['an instance of Blob', new Blob(['x'])],
-  ['an instance of URL', new URL('file:///x')],
-  ['an instance of Promise', Promise.resolve()],
-  ['an instance of WeakMap', new WeakMap()],
-  ['an instance of MessagePort', new MessageChannel().port1],
-  ['an instance of SecretKeyObject', createSecretKey(Buffer.alloc(16))],
-  ['an instance of BlockList', new BlockList()],
+  ['a SharedArrayBuffer', new Int32Array(new SharedArrayBuffer(4))],
+  ['a SharedArrayBuffer', Buffer.from(new SharedArrayBuffer(4))],
+  ['a Blob', new Blob(['x'])],
+  ['a Promise', Promise.resolve()],
+  ['a WeakMap', new WeakMap()],
+  ['a MessagePort', new MessageChannel().port1],
+  ['a KeyObject', createSecretKey(Buffer.alloc(16))],
+  ['a BlockList', new BlockList()],
 ])('%s is refused, with its path', (what, part) => {
   const encode = () => encodeRecord('task', { input: { list: [0, new Map([['key', part]])] } });
   expect(encode).toThrow(UnstorableInputError);
-  expect(encode).toThrow(`input.list.1.<value> is ${what}`);
+  expect(encode).toThrow(`${what} at .list[1].get("key") cannot be copied`);
 });
 
 test('a change to any byte, or a cut at any length, is found', () => {
@@ -137,9 +170,8 @@ test('a change to any byte, or a cut at any length, is found', () => {
 
 test('a record from a later release names its version', () => {
   const record = encodeRecord('task', { input: 1 });
-  record[4] = 2;
-  record.writeUInt32LE(crc32(record.subarray(4)));
-  expect(() => decodeRecord('id', record)).toThrow('its format is version 2');
+  record[4] = 3;
+  expect(() => decodeRecord('id', resealed(record))).toThrow('its format is version 3');
 });
 
 test('a failure that cannot be stored whole keeps its message', () => {

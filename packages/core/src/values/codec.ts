@@ -1,19 +1,26 @@
-import { isNativeError } from 'node:util/types';
+import { isNativeError, NativeError } from '../platform/built-ins.js';
+import { allocateBytes } from '../platform/bytes.js';
+import type { Transferable } from '../platform/host-objects.js';
 import { Decoder } from './decoder.js';
 import { Encoder } from './encoder.js';
 import { errorFromRecord, errorToRecord } from './error-record.js';
-import { SHORT_STRING_LENGTH, Tag } from './format.js';
-import { isLatin1, LATIN1_HEADER_BYTES, readLatin1, writeLatin1 } from './latin1.js';
+import { Tag } from './format.js';
+import { MAX_VALUE_BYTES } from './limits.js';
 import { Memory } from './memory.js';
-import { memoryOf, type PackedValue, type Transferable } from './packed-value.js';
+import { isBeyondLatin1, SHORT_STRING_LENGTH } from './output.js';
+import { memoryOf, type PackedValue } from './packed-value.js';
 import { describe, Refusal } from './refusal.js';
 import { checkTransferList } from './transfer.js';
 
-const NO_MEMORY = new Memory(new ArrayBuffer(0));
+/** `Tag.Latin1` and the length come before the text. */
+const TEXT_OFFSET = 5;
+
+const NO_MEMORY = new Memory(allocateBytes(0).buffer);
 
 /**
  * Writes `value` to `memory` from `start`, a multiple of 8, and returns the end offset. If it does not fit before
- * `limit`, or needs attachments, returns a parcel instead. Checks `transfer` but detaches nothing: see `takeOwnership`.
+ * `limit`, or needs attachments, returns it as a packed value instead. Checks `transfer` but detaches nothing:
+ * see `takeOwnership`.
  */
 export function encode(
   value: unknown,
@@ -22,22 +29,26 @@ export function encode(
   limit: number,
   transfer?: readonly Transferable[],
 ): number | PackedValue {
-  if (transfer !== undefined)
-    return write(value, memory, start, limit, checkTransferList(transfer, memory.hasCheapMessages), false);
-  if (isPlainText(value, limit - start)) return writeLatin1(value, memory, start);
-  return write(value, memory, start, limit, undefined, false);
+  if (transfer === undefined && isPlainText(value, limit - start)) {
+    memory.bytes[start] = Tag.Latin1;
+    memory.view.setInt32(start + 1, value.length, true);
+    return start + TEXT_OFFSET + memory.bytes.latin1Write(value, start + TEXT_OFFSET, value.length);
+  }
+  const moving = transfer === undefined ? undefined : checkTransferList(transfer, memory.hasCheapMessages);
+  return write(value, new Encoder(memory, start, limit, moving, false));
 }
 
-/** Such a value needs no encoder or decoder, which would be a tenth of its task's cost. */
+/** A value that is one long Latin-1 string is common, and is written and read without an encoder or a decoder. */
 function isPlainText(value: unknown, room: number): value is string {
   if (typeof value !== 'string' || value.length <= SHORT_STRING_LENGTH) return false;
-  return LATIN1_HEADER_BYTES + value.length <= room && isLatin1(value);
+  return TEXT_OFFSET + value.length <= room && !isBeyondLatin1(value);
 }
 
 /** Reads what `encode` wrote. The result shares nothing with `memory`. */
 export function decode(memory: Memory, start: number): unknown {
-  if (memory.bytes[start] === Tag.Latin1) return readLatin1(memory, start);
-  return new Decoder(memory, start, undefined).value();
+  if (memory.bytes[start] !== Tag.Latin1) return new Decoder(memory, start, undefined).value();
+  const offset = start + TEXT_OFFSET;
+  return memory.bytes.latin1Slice(offset, offset + memory.view.getInt32(start + 1, true));
 }
 
 /** `encode` with no target. */
@@ -45,17 +56,17 @@ export function pack(value: unknown, transfer?: readonly Transferable[]): Packed
   return encode(value, NO_MEMORY, 0, 0, transfer) as PackedValue;
 }
 
-/** Reads a parcel. Its attachments become part of the result. */
-export function unpack(parcel: PackedValue): unknown {
-  return new Decoder(memoryOf(parcel), 0, parcel.attachments).value();
+/** Reads a packed value. Its attachments become part of the result. */
+export function unpack(packed: PackedValue): unknown {
+  return new Decoder(memoryOf(packed), 0, packed.attachments).value();
 }
 
 /** Like `encode`, but never throws: what cannot be copied is replaced by a description. */
 export function encodeThrown(thrown: unknown, memory: Memory, start: number, limit: number): number | PackedValue {
   try {
-    return write(thrown, memory, start, limit, undefined, true);
+    return write(thrown, new Encoder(memory, start, limit, undefined, true));
   } catch {
-    return write(summaryOf(thrown), memory, start, limit, undefined, true);
+    return write(summaryOf(thrown), new Encoder(memory, start, limit, undefined, true));
   }
 }
 
@@ -64,15 +75,29 @@ export function packThrown(thrown: unknown): PackedValue {
   return encodeThrown(thrown, NO_MEMORY, 0, 0) as PackedValue;
 }
 
-function write(
-  value: unknown,
-  memory: Memory,
-  start: number,
-  limit: number,
-  moving: ReadonlySet<object> | undefined,
-  lenient: boolean,
-): number | PackedValue {
-  const encoder = new Encoder(memory, start, limit, moving, lenient);
+/**
+ * Turns a value into bytes that every later release can read, on any version of Node, as the copy that a task would
+ * receive. Throws a `DataCloneError` for what `submit` would refuse, for what exists only in this process, such as
+ * shared memory or a Blob, and as soon as the bytes would pass `maxBytes`.
+ */
+export function serializeValue(value: unknown, maxBytes: number = MAX_VALUE_BYTES): Uint8Array {
+  if (!(maxBytes >= 0)) throw new TypeError('serializeValue needs a maxBytes of 0 or more');
+  const encoder = new Encoder(NO_MEMORY, 0, 0, undefined, false);
+  encoder.mayAttach = false;
+  encoder.maxBytes = Math.min(Math.floor(maxBytes), MAX_VALUE_BYTES);
+  const { bytes } = write(value, encoder) as PackedValue;
+  if (typeof bytes !== 'string') return bytes;
+  const copy = allocateBytes(bytes.length);
+  copy.latin1Write(bytes, 0, bytes.length);
+  return copy;
+}
+
+/** Reads what `serializeValue` wrote. It does not look for damage, so keep a checksum with stored bytes. */
+export function deserializeValue(bytes: Uint8Array): unknown {
+  return decode(new Memory(bytes.buffer, bytes.byteOffset, bytes.length), 0);
+}
+
+function write(value: unknown, encoder: Encoder): number | PackedValue {
   try {
     encoder.root(value);
     return encoder.finish();
@@ -91,7 +116,7 @@ function summaryOf(thrown: unknown): unknown {
     return typeof value === 'object' && value !== null ? `[${describe(value)} that cannot be copied]` : value;
   };
   try {
-    if (!isNativeError(thrown) && !(thrown instanceof Error)) return summarise(thrown);
+    if (!isNativeError(thrown) && !(thrown instanceof NativeError)) return summarise(thrown);
     const record = errorToRecord(thrown);
     record.properties = record.properties.slice(0, SUMMARY_PROPERTIES).map(([key, value]) => [key, summarise(value)]);
     return errorFromRecord(record);

@@ -1,3 +1,5 @@
+import { NativeFunction } from '../platform/built-ins.js';
+
 /** How often a shape is used before code is generated for it, which costs as much as some hundred uses save. */
 export const USES_BEFORE_COMPILING = 64;
 
@@ -9,18 +11,13 @@ export const MAX_COMPILED_KEYS = 127;
 
 /**
  * Makes a function of `parameters`, or returns undefined where generating code is disallowed.
- * A key may appear in `body` only through `literal`.
+ * A key may appear in `body` only through `quote`: a JSON string is a string literal, so no key can become code.
  */
 export function compile<Compiled>(parameters: string, body: string): Compiled | undefined {
   try {
-    return new Function(parameters, `'use strict';${body}`) as Compiled;
+    return new NativeFunction(parameters, `'use strict';${body}`) as Compiled;
   } catch (error) {
-    if (error instanceof EvalError) return undefined;
+    if ((error as Error).name === 'EvalError') return undefined;
     throw error;
   }
-}
-
-/** Every JSON string is a JavaScript string literal with the same value, so no key can become code. */
-export function literal(key: string): string {
-  return JSON.stringify(key);
 }

@@ -1,3 +1,4 @@
+import { create, NativeArray, NativeMap, NativeSet, toBigInt } from '../platform/built-ins.js';
 import { USES_BEFORE_COMPILING } from './compile.js';
 import { blankError } from './error-record.js';
 import { Tag } from './format.js';
@@ -6,7 +7,6 @@ import type { Memory } from './memory.js';
 import {
   ABSENT,
   arrayWithRoomFor,
-  fillBlank,
   fillElements,
   fillEntries,
   fillError,
@@ -15,17 +15,17 @@ import {
   fillMap,
   fillSet,
 } from './read-contents.js';
-import { readLeaf, readSmallView } from './read-leaves.js';
+import { readLeaf } from './read-leaves.js';
 import { type ReadShape, readShape } from './read-shapes.js';
 
+/** An object with more keys that are no known shape is made as a hash table. */
 const FEW_KEYS = 16;
 
 type Fill<Container, Header> = (reader: Reader, container: Container, header: Header) => void;
 
 /** Reads one value. */
 export class Decoder extends Input implements Reader {
-  declare private firstShape: ReadShape | undefined;
-  declare private laterShapes: ReadShape[] | undefined;
+  declare private shapes: ReadShape[] | undefined;
   /** Every object so far, kept only for a graph. */
   declare private objects: unknown[] | undefined;
   declare private deferred: (() => void)[] | undefined;
@@ -35,8 +35,7 @@ export class Decoder extends Input implements Reader {
   constructor(memory: Memory, start: number, attachments: unknown[] | undefined) {
     super(memory, start);
     this.attachments = attachments;
-    this.firstShape = undefined;
-    this.laterShapes = undefined;
+    this.shapes = undefined;
     this.objects = undefined;
     this.deferred = undefined;
     this.defersNext = false;
@@ -49,8 +48,8 @@ export class Decoder extends Input implements Reader {
         return this.int32();
       case Tag.Float64:
         return this.float64();
-      case Tag.Piece:
-        return this.piece();
+      case Tag.InBundle:
+        return this.fromBundle();
       default:
         return this.other(tag);
     }
@@ -72,45 +71,37 @@ export class Decoder extends Input implements Reader {
         return true;
       case Tag.ShortLatin1:
         return this.shortLatin1();
-      case Tag.FirstPiece:
+      case Tag.FirstInBundle:
         this.openBundle();
         return this.value();
       case Tag.Latin1:
         return this.latin1();
       case Tag.Utf16:
         return this.utf16();
-      case Tag.Int64:
-        return this.view.getBigInt64(this.take(8), true);
       case Tag.BigInt:
         return parseBigInt(this.value() as string);
-      case Tag.AttachedLatin1:
-        return Buffer.from(this.attachment() as ArrayBuffer).toString('latin1');
-      case Tag.AttachedUtf16:
-        return Buffer.from(this.attachment() as ArrayBuffer).toString('utf16le');
       case Tag.AttachedString:
         return this.attachment();
       case Tag.Absent:
         return ABSENT;
       case Tag.NewShape:
         return this.shaped(this.newShape());
-      case Tag.KnownShape: {
-        const index = this.int32();
-        return this.shaped(index === 0 ? this.firstShape! : this.laterShapes![index - 1]!);
-      }
+      case Tag.KnownShape:
+        return this.shaped(this.shapes![this.int32()]!);
       case Tag.Dictionary:
         return this.dictionary(this.int32());
       case Tag.Array: {
         const length = this.int32();
-        return this.filled(new Array(Math.min(length, MAX_PREALLOCATED_LENGTH)), fillElements, length);
+        return this.filled(new NativeArray(Math.min(length, MAX_PREALLOCATED_LENGTH)), fillElements, length);
       }
       case Tag.IrregularArray: {
         const count = this.int32();
         return this.filled(arrayWithRoomFor(count, this.value() as number), fillEntries, count);
       }
       case Tag.Map:
-        return this.filled(new Map(), fillMap, this.int32());
+        return this.filled(new NativeMap(), fillMap, this.int32());
       case Tag.Set:
-        return this.filled(new Set(), fillSet, this.int32());
+        return this.filled(new NativeSet(), fillSet, this.int32());
       case Tag.Error:
         return this.error();
       case Tag.Reference:
@@ -136,7 +127,7 @@ export class Decoder extends Input implements Reader {
   }
 
   private leaf(tag: Tag): unknown {
-    if (this.objects === undefined) return (tag === Tag.View && readSmallView(this)) || readLeaf(this, tag);
+    if (this.objects === undefined) return readLeaf(this, tag);
     // A view is numbered before its buffer.
     const number = this.objects.push(undefined) - 1;
     this.objects[number] = readLeaf(this, tag);
@@ -145,23 +136,21 @@ export class Decoder extends Input implements Reader {
 
   private newShape(): ReadShape {
     const shape = readShape(this);
-    if (this.firstShape === undefined) this.firstShape = shape;
-    else if (this.laterShapes === undefined) this.laterShapes = [shape];
-    else this.laterShapes.push(shape);
+    if (this.shapes === undefined) this.shapes = [shape];
+    else this.shapes.push(shape);
     return shape;
   }
 
   private shaped(shape: ReadShape): object {
     // `read` makes an object after its contents, which is too late for references to it.
     if (shape.read !== undefined && this.objects === undefined) return shape.read(this);
-    if (shape.blank !== undefined) return this.filled(shape.blank(), fillBlank, shape);
     if (++shape.uses === USES_BEFORE_COMPILING) shape.compile();
     return this.filled({}, fillFields, shape.keys);
   }
 
   private dictionary(count: number): object {
     if (count <= FEW_KEYS) return this.filled({}, fillEntries, count);
-    return this.filled(Object.create(null), fillHashTable, count);
+    return this.filled(create(null), fillHashTable, count);
   }
 
   private error(): Error {
@@ -191,5 +180,5 @@ export class Decoder extends Input implements Reader {
 }
 
 function parseBigInt(hexadecimal: string): bigint {
-  return hexadecimal[0] === '-' ? -BigInt(`0x${hexadecimal.slice(1)}`) : BigInt(`0x${hexadecimal}`);
+  return hexadecimal[0] === '-' ? -toBigInt(`0x${hexadecimal.slice(1)}`) : toBigInt(`0x${hexadecimal}`);
 }

@@ -1,35 +1,44 @@
-import { isProxy } from 'node:util/types';
+import {
+  bigIntToString,
+  getPrototypeOf,
+  hasOwn,
+  isArray,
+  isProxy,
+  isView,
+  keysOf,
+  objectPrototype,
+} from '../platform/built-ins.js';
 import { MAX_COMPILED_KEYS, USES_BEFORE_COMPILING } from './compile.js';
 import { Tag } from './format.js';
 import { Kind, kindOf, kindOfNameless } from './kinds.js';
 import { MAX_VALUE_DEPTH } from './limits.js';
 import type { Memory } from './memory.js';
 import { Output } from './output.js';
-import { describe, describeByName, Refusal } from './refusal.js';
-import { isOutOfBounds } from './resizable.js';
+import { describe, describeByName, Refusal, readLeniently } from './refusal.js';
 import { Seen, UNSEEN } from './seen.js';
 import { writeArray } from './write-arrays.js';
 import { writeView } from './write-binary.js';
 import { writeBuiltIn } from './write-built-ins.js';
-import { writeEntries, writeFields } from './write-fields.js';
+import { writeEntries, writeFields, writeWideFields } from './write-fields.js';
 import { shapeOf, type WrittenShape } from './write-shapes.js';
-import { wideWriter } from './write-wide.js';
 import type { Contents, Writer } from './writer.js';
 
 /** Neither side recurses deeper than this, so the size of a thread's stack does not limit nesting. */
 const MAX_RECURSION = 200;
 
-let messageCount = 0;
+let encoderCount = 0;
 
-/** Walks one value. */
+/** Walks one value, and so defines what its copy is. */
 export class Encoder extends Output implements Writer {
   declare readonly moving: ReadonlySet<object> | undefined;
   declare lenient: boolean;
   declare private readonly seen: Seen;
-  declare private readonly message: number;
+  declare private readonly id: number;
   declare private shapeCount: number;
   declare private depth: number;
+  /** The contents that are left until the stack has unwound. */
   declare private deferred: (() => void)[] | undefined;
+  /** Whether the reader needs its slower way, which can resolve references. */
   declare private isGraph: boolean;
 
   constructor(memory: Memory, start: number, limit: number, moving: ReadonlySet<object> | undefined, lenient: boolean) {
@@ -37,7 +46,7 @@ export class Encoder extends Output implements Writer {
     this.moving = moving;
     this.lenient = lenient;
     this.seen = new Seen();
-    this.message = ++messageCount;
+    this.id = ++encoderCount;
     this.shapeCount = 0;
     this.depth = 0;
     this.deferred = undefined;
@@ -67,12 +76,12 @@ export class Encoder extends Output implements Writer {
     else this.string(this.describeOrThrow(this.lenient ? describeByName(value) : describe(value)));
   }
 
-  field(object: object, key: string, value: unknown): void {
-    if (value !== undefined || Object.hasOwn(object, key)) {
-      this.value(value);
-      return;
-    }
-    // An earlier getter has deleted the property.
+  field(object: object, key: string | number): void {
+    if (!hasOwn(object, key)) this.absent();
+    else this.value(this.lenient ? readLeniently(object, key) : (object as Record<string, unknown>)[key]);
+  }
+
+  absent(): void {
     this.isGraph = true;
     this.tag(Tag.Absent);
   }
@@ -107,7 +116,7 @@ export class Encoder extends Output implements Writer {
     this.depth--;
   }
 
-  ordinary(object: object, keys: string[]): void {
+  ordinary(object: object, keys: string[], isPlain: boolean): void {
     this.begin(object);
     const shape = shapeOf(keys);
     if (shape === undefined) {
@@ -115,17 +124,17 @@ export class Encoder extends Output implements Writer {
       this.contents(writeEntries, object, keys);
       return;
     }
-    if (shape.message === this.message) this.tagged(Tag.KnownShape, shape.index);
+    if (shape.encoderId === this.id) this.tagged(Tag.KnownShape, shape.index);
     else this.defineShape(shape);
     if (shape.write !== undefined && this.deferred === undefined && !this.lenient) {
       this.depth++;
-      shape.write(this, object);
+      shape.write(this, object, isPlain ? objectPrototype : undefined, hasOwn);
       this.depth--;
       return;
     }
     if (++shape.uses === USES_BEFORE_COMPILING) shape.compile();
-    const isWide = keys.length > MAX_COMPILED_KEYS && !this.lenient && this.deferred === undefined;
-    this.contents(isWide ? wideWriter(shape, object) : writeFields, object, keys);
+    const isWide = keys.length > MAX_COMPILED_KEYS && isPlain && !this.lenient;
+    this.contents(isWide ? writeWideFields : writeFields, object, keys);
   }
 
   private object(object: object): void {
@@ -135,20 +144,19 @@ export class Encoder extends Output implements Writer {
       this.tagged(Tag.Reference, number);
     } else if (isProxy(object)) {
       this.refuse('a Proxy');
-    } else if (Array.isArray(object)) {
+    } else if (isArray(object)) {
       writeArray(this, object);
-    } else if (ArrayBuffer.isView(object)) {
-      if (isOutOfBounds(object)) this.refuse(describe(object), 'its buffer is detached or has shrunk');
-      else writeView(this, object);
+    } else if (isView(object)) {
+      writeView(this, object);
     } else {
-      const prototype = Object.getPrototypeOf(object);
-      let kind = prototype === Object.prototype ? Kind.Ordinary : kindOf(object, prototype);
+      const prototype = getPrototypeOf(object);
+      let kind = prototype === objectPrototype ? Kind.Ordinary : kindOf(object, prototype);
       if (this.moving?.has(object) && kind === Kind.Ordinary) kind = Kind.Host;
       if (kind === Kind.Ordinary) {
-        const keys = Object.keys(object);
-        if (keys.length === 0 || keys[0] === '0') kind = kindOfNameless(object);
+        const keys = keysOf(object);
+        if (keys.length === 0 || keys[0] === '0') kind = kindOfNameless(object, prototype, keys.length);
         if (kind === Kind.Ordinary) {
-          this.ordinary(object, keys);
+          this.ordinary(object, keys, prototype === objectPrototype);
           return;
         }
       }
@@ -162,19 +170,13 @@ export class Encoder extends Output implements Writer {
   }
 
   private bigint(value: bigint): void {
-    if (BigInt.asIntN(64, value) === value) {
-      const offset = this.claim(9);
-      this.bytes[offset] = Tag.Int64;
-      this.view.setBigInt64(offset + 1, value, true);
-      return;
-    }
     this.tag(Tag.BigInt);
     // Hexadecimal converts in linear time.
-    this.string(value.toString(16));
+    this.string(bigIntToString(value, 16));
   }
 
   private defineShape(shape: WrittenShape): void {
-    shape.message = this.message;
+    shape.encoderId = this.id;
     shape.index = this.shapeCount++;
     const { words } = shape;
     this.tagged(Tag.NewShape, words.length);

@@ -1,3 +1,4 @@
+import { getPrototypeOf, globalsNamed, NativeError } from '../platform/built-ins.js';
 import { isNativeFunction, ownValue } from './kinds.js';
 
 /** A subclass of Error, whatever its constructor takes. */
@@ -12,8 +13,7 @@ interface Registry {
 const REGISTRY = Symbol.for('threadwright.errorClasses');
 const holder = globalThis as { [REGISTRY]?: Registry };
 
-const GLOBAL_CLASSES = new Set([
-  'Error',
+const GLOBAL_NAMES = [
   'TypeError',
   'RangeError',
   'SyntaxError',
@@ -23,8 +23,17 @@ const GLOBAL_CLASSES = new Set([
   'AggregateError',
   'SuppressedError',
   'DOMException',
-]);
-const WEBASSEMBLY_CLASSES = new Set(['CompileError', 'LinkError', 'RuntimeError']);
+];
+const WEBASSEMBLY_NAMES = ['CompileError', 'LinkError', 'RuntimeError'];
+const BUILT_IN_NAMES = ['Error', ...GLOBAL_NAMES, ...WEBASSEMBLY_NAMES];
+const builtInClasses = [
+  NativeError,
+  ...globalsNamed<ErrorClass>(GLOBAL_NAMES),
+  ...globalsNamed<ErrorClass>(WEBASSEMBLY_NAMES, globalsNamed<object>(['WebAssembly'])[0] ?? {}),
+];
+
+/** The classes that received errors had where they were made, which this thread may not have registered. */
+const originalClasses = new WeakMap<object, readonly string[]>();
 
 /** Bounds the walk up a prototype chain, which a Proxy can make endless. */
 const MAX_ANCESTORS = 100;
@@ -35,7 +44,7 @@ const MAX_ANCESTORS = 100;
  * give another, register the class under it on the sending side too.
  */
 export function registerErrorClass(errorClass: ErrorClass, name: string = errorClass?.name): void {
-  if (typeof errorClass !== 'function' || !(errorClass.prototype instanceof Error)) {
+  if (typeof errorClass !== 'function' || !(errorClass.prototype instanceof NativeError)) {
     throw new TypeError('registerErrorClass needs a class that extends Error');
   }
   if (typeof name !== 'string' || name === '') {
@@ -57,25 +66,29 @@ export function registeredClass(names: readonly string[]): ErrorClass | undefine
 
 /** The built-in error class of this name, if this version of Node has it. */
 export function builtInClass(name: string): ErrorClass | undefined {
-  const scope = globalThis as unknown as Record<string, ErrorClass> & { WebAssembly?: Record<string, ErrorClass> };
-  if (GLOBAL_CLASSES.has(name)) return scope[name];
-  return WEBASSEMBLY_CLASSES.has(name) ? scope.WebAssembly?.[name] : undefined;
+  return builtInClasses[BUILT_IN_NAMES.indexOf(name)];
+}
+
+/** Lets an error that is passed on, as the input of a stream or of a stored task is, arrive as its original would. */
+export function rememberClasses(error: Error, classes: readonly string[]): void {
+  originalClasses.set(error, classes);
 }
 
 /** The nearest built-in class of `error`, and the names of the classes between the two, nearest first. */
 export function ancestryOf(error: object): { type: string; classes: string[] } {
   const classes: string[] = [];
-  let prototype = Object.getPrototypeOf(error);
-  for (let count = 0; prototype !== null && prototype !== Error.prototype && count < MAX_ANCESTORS; count++) {
+  const found = (type: string) => ({ type, classes: originalClasses.get(error)?.slice() ?? classes });
+  let prototype = getPrototypeOf(error);
+  for (let count = 0; prototype !== null && prototype !== NativeError.prototype && count < MAX_ANCESTORS; count++) {
     const owner = ownValue(prototype, 'constructor');
     const name = holder[REGISTRY]?.names.get(prototype) ?? (typeof owner === 'function' && ownValue(owner, 'name'));
     if (typeof name === 'string') {
       const builtIn = builtInClass(name);
       // A native function of the same name is the built-in class of another realm.
-      if (builtIn && (builtIn.prototype === prototype || isNativeFunction(owner))) return { type: name, classes };
+      if (builtIn && (builtIn.prototype === prototype || isNativeFunction(owner))) return found(name);
       classes.push(name);
     }
-    prototype = Object.getPrototypeOf(prototype);
+    prototype = getPrototypeOf(prototype);
   }
-  return { type: 'Error', classes };
+  return found('Error');
 }

@@ -1,11 +1,9 @@
-import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
-import { LATIN1_HEADER_BYTES, readLatin1 } from './latin1.js';
+import { fromCharCode } from '../platform/built-ins.js';
+import { aligned, BUNDLE_LENGTH, Tag } from './format.js';
 import { type Memory, rangeOf } from './memory.js';
 
 /** V8 makes a longer `new Array` a slow hash table, but lets a list grow past this length. */
 export const MAX_PREALLOCATED_LENGTH = 2 ** 25;
-
-const { fromCharCode } = String;
 
 /** The decoder, as the code for each kind of object sees it. */
 export interface Reader extends Input {
@@ -63,21 +61,14 @@ export class Input {
   }
 
   latin1(): string {
-    const text = readLatin1(this.memory, this.position - 1);
-    this.position += LATIN1_HEADER_BYTES - 1 + text.length;
-    return text;
+    return this.bytes.latin1Slice(this.take(this.int32()), this.position);
   }
 
   utf16(): string {
-    const length = this.int32();
-    const offset = this.takeAligned(2 * length);
-    if (length > SHORT_STRING_LENGTH) return this.bytes.ucs2Slice(offset, this.position);
-    const units = new Array<number>(length);
-    for (let index = 0; index < length; index++) units[index] = this.view.getUint16(offset + 2 * index, true);
-    return fromCharCode(...units);
+    return this.bytes.ucs2Slice(this.takeAligned(2 * this.int32()), this.position);
   }
 
-  /** Reads ahead to the bundle that the next pieces are cut from. */
+  /** Reads ahead to the bundle that the next strings are cut from. */
   openBundle(): void {
     const link = this.position;
     this.position = link + this.int32();
@@ -88,7 +79,7 @@ export class Input {
     this.position = link + 4;
   }
 
-  piece(): string {
+  fromBundle(): string {
     const start = this.bundleOffset;
     this.bundleOffset = start + this.byte();
     if (this.bundleOffset >= BUNDLE_LENGTH) this.position = this.bundleEnd;

@@ -1,5 +1,7 @@
 import {
-  isAnyArrayBuffer,
+  getOwnPropertyDescriptor,
+  getPrototypeOf,
+  hasOwn,
   isArgumentsObject,
   isArrayBuffer,
   isBoxedPrimitive,
@@ -13,7 +15,12 @@ import {
   isSet,
   isSharedArrayBuffer,
   isSymbolObject,
-} from 'node:util/types';
+  NativeDate,
+  objectPrototype,
+  sourceOfFunction,
+  tagOf,
+} from '../platform/built-ins.js';
+import { hasMessagingMethod } from '../platform/host-objects.js';
 import { readLeniently } from './refusal.js';
 
 /** What an object that is neither an array nor a view is to the structured clone algorithm. */
@@ -26,113 +33,87 @@ export enum Kind {
   RegExp,
   SharedArrayBuffer,
   Boxed,
-  /** Only the platform knows whether and how it can be copied. */
+  /** Only the runtime knows whether and how it can be copied. */
   Host,
+  /** Its copy is a plain object with the same enumerable properties. */
   Ordinary,
 }
 
-/** The check for each kind but the last, in the order of `Kind`. */
-const BRAND_CHECKS: readonly ((object: object) => boolean)[] = [
-  isDate,
-  isMap,
-  isSet,
-  isArrayBuffer,
-  isNativeError,
-  isRegExp,
-  isSharedArrayBuffer,
-  (object) => isBoxedPrimitive(object) && !isSymbolObject(object),
-  (object) => isArgumentsObject(object) || isExternal(object) || isSymbolObject(object),
-];
+/**
+ * The kind of an object that has named properties. Asking V8 about every object would be slow, so it is asked only if a
+ * prototype belongs to a built-in class.
+ */
+export function kindOf(object: object, first: object | null): Kind {
+  if (first === null) return isModuleNamespaceObject(object) ? Kind.Host : Kind.Ordinary;
+  if (first === NativeDate.prototype && isDate(object)) return Kind.Date;
+  let inherited = Kind.Ordinary;
+  for (let prototype = first; prototype !== null && prototype !== objectPrototype; ) {
+    const kind = kindOfPrototype(prototype);
+    if (kind === undefined) break;
+    // Errors in the style of ES5, and DOMExceptions, are errors only by their prototypes.
+    if (kind !== Kind.Ordinary && inherited !== Kind.Error) inherited = kind;
+    prototype = getPrototypeOf(prototype);
+  }
+  return inherited === Kind.Ordinary ? inherited : (kindByInternals(object) ?? inherited);
+}
 
-const kindsByPrototype = new WeakMap<object, Kind>();
+/** A second look at an ordinary object with no keys but indices. It may be `arguments`, or a Map with another prototype. */
+export function kindOfNameless(object: object, prototype: object | null, keyCount: number): Kind {
+  const isPlain = prototype === null || prototype === objectPrototype;
+  // An instance with no keys has no getter to run, so the runtime can safely be asked to clone it.
+  if (!isPlain) return kindByInternals(object) ?? (keyCount === 0 ? Kind.Host : Kind.Ordinary);
+  // The tag names most built-in classes in one call.
+  const isSuspect =
+    prototype === null ||
+    Symbol.toStringTag in object ||
+    tagOf(object) !== '[object Object]' ||
+    isMap(object) ||
+    isSet(object) ||
+    isArrayBuffer(object);
+  return (isSuspect ? kindByInternals(object) : undefined) ?? Kind.Ordinary;
+}
 
-export function isNativeFunction(value: unknown): boolean {
-  return typeof value === 'function' && Function.prototype.toString.call(value).endsWith('{ [native code] }');
+/** Asks V8, which no prototype can mislead. */
+function kindByInternals(object: object): Kind | undefined {
+  if (isMap(object)) return Kind.Map;
+  if (isArrayBuffer(object)) return Kind.ArrayBuffer;
+  if (isSet(object)) return Kind.Set;
+  if (isNativeError(object)) return Kind.Error;
+  if (isDate(object)) return Kind.Date;
+  if (isRegExp(object)) return Kind.RegExp;
+  if (isSharedArrayBuffer(object)) return Kind.SharedArrayBuffer;
+  if (isBoxedPrimitive(object)) return isSymbolObject(object) ? Kind.Host : Kind.Boxed;
+  return isArgumentsObject(object) || isExternal(object) ? Kind.Host : undefined;
+}
+
+/** Holds facts about prototypes only, never about an instance, so that no copy depends on what was copied before. */
+const kindsOfPrototypes = new WeakMap<object, Kind>();
+
+/** `Error` for `Error.prototype`, `Host` for any other built-in class, and undefined for a Proxy. Holds in any realm. */
+function kindOfPrototype(prototype: object): Kind | undefined {
+  let kind = kindsOfPrototypes.get(prototype);
+  if (kind !== undefined || isProxy(prototype)) return kind;
+  const owner = ownValue(prototype, 'constructor');
+  const name = isNativeFunction(owner) ? ownValue(owner, 'name') : 'Object';
+  if (name === 'Error') kind = Kind.Error;
+  else kind = name !== 'Object' || isHostClass(prototype) ? Kind.Host : Kind.Ordinary;
+  kindsOfPrototypes.set(prototype, kind);
+  return kind;
+}
+
+/** Recognises the runtime's classes that are written in JavaScript, such as Blob and URL. */
+function isHostClass(prototype: object): boolean {
+  if (hasMessagingMethod(prototype, 'clone') || hasMessagingMethod(prototype, 'transfer')) return true;
+  // Web standards give each class a tag with these attributes. Programs extend EventTarget, which hides nothing.
+  const tag = getOwnPropertyDescriptor(prototype, Symbol.toStringTag);
+  return tag?.writable === false && tag.configurable === true && tag.value !== 'EventTarget';
+}
+
+export function isNativeFunction(value: unknown): value is object {
+  return typeof value === 'function' && sourceOfFunction(value).slice(-24).includes('[native code]');
 }
 
 /** An own property of a prototype or class. It may be a getter: `--frozen-intrinsics` makes all built-in ones so. */
 export function ownValue(object: object, key: string): unknown {
-  return Object.hasOwn(object, key) ? readLeniently(object, key) : undefined;
-}
-
-/** Whether `object` has or inherits the method by which one of Node's own classes is cloned, or is transferred. */
-export function hasMessagingMethod(object: object, method: 'clone' | 'transfer'): boolean {
-  const wanted = `messaging_${method}_symbol`;
-  for (let holder = object; holder !== null && !isProxy(holder); holder = Object.getPrototypeOf(holder)) {
-    if (Object.getOwnPropertySymbols(holder).some((symbol) => symbol.description === wanted)) return true;
-  }
-  return false;
-}
-
-/**
- * The kind of an object that the prototype leads one to expect, confirmed by one brand check.
- * `Kind.Ordinary` is provisional: see `kindOfNameless`.
- */
-export function kindOf(object: object, prototype: object | null): Kind {
-  if (prototype === null) return isModuleNamespaceObject(object) ? Kind.Host : Kind.Ordinary;
-  if (prototype === Date.prototype && isDate(object)) return Kind.Date;
-  const expected = kindsByPrototype.get(prototype);
-  if (expected !== undefined) {
-    // Errors in the style of ES5, and DOMExceptions, have the ancestry without the brand.
-    if (expected === Kind.Ordinary || expected === Kind.Error || BRAND_CHECKS[expected]!(object)) return expected;
-  }
-  const branded = kindByBrand(object);
-  const inherited = kindByAncestry(prototype);
-  if (inherited !== Kind.Ordinary) {
-    const kind = branded === Kind.Ordinary ? inherited : branded;
-    kindsByPrototype.set(prototype, kind);
-    return kind;
-  }
-  if (branded !== Kind.Ordinary) return branded;
-  // A class of Node's that refuses to be cloned, such as URL, shows it only when asked. With no keys, no getter runs.
-  if (Object.keys(object).length === 0 && !clonesAsOrdinary(object)) return Kind.Host;
-  kindsByPrototype.set(prototype, Kind.Ordinary);
-  return Kind.Ordinary;
-}
-
-/** The kind of an object with an ordinary prototype and no keys but indices, as `arguments` or a disguised Map has. */
-export function kindOfNameless(object: object): Kind {
-  // `toString` names most brands in one call.
-  const isSuspect =
-    Symbol.toStringTag in object ||
-    Object.prototype.toString.call(object) !== '[object Object]' ||
-    isMap(object) ||
-    isSet(object) ||
-    isAnyArrayBuffer(object);
-  return isSuspect ? kindByBrand(object) : Kind.Ordinary;
-}
-
-function kindByBrand(object: object): Kind {
-  const kind = BRAND_CHECKS.findIndex((check) => check(object));
-  return kind === -1 ? Kind.Ordinary : kind;
-}
-
-/** Goes by native code, not by identity, so that it also holds for objects from a `vm` context. */
-function kindByAncestry(first: object): Kind {
-  let kind = Kind.Ordinary;
-  for (let prototype = first; prototype !== null; prototype = Object.getPrototypeOf(prototype)) {
-    if (prototype === Error.prototype) return Kind.Error;
-    if (prototype === Object.prototype || isProxy(prototype)) break;
-    const owner = ownValue(prototype, 'constructor');
-    // The prototypes of iterators have no constructor.
-    const isNative =
-      typeof owner === 'function'
-        ? isNativeFunction(owner) && owner.name !== 'Object'
-        : isNativeFunction(ownValue(prototype, 'next'));
-    if (isNative) kind = Kind.Host;
-  }
-  return hasMessagingMethod(first, 'clone') || hasMessagingMethod(first, 'transfer') ? Kind.Host : kind;
-}
-
-function clonesAsOrdinary(object: object): boolean {
-  try {
-    return isPlain(structuredClone(object));
-  } catch {
-    return false;
-  }
-}
-
-/** Whether a result of `structuredClone` is an ordinary object, of whichever realm. */
-export function isPlain(clone: object): boolean {
-  return Object.getPrototypeOf(Object.getPrototypeOf(clone)) === null;
+  return hasOwn(object, key) ? readLeniently(object, key) : undefined;
 }

@@ -1,35 +1,39 @@
-import { aligned, BUNDLE_LENGTH, SHORT_STRING_LENGTH, Tag } from './format.js';
-import { forgetLastMatch, isLatin1, LATIN1_HEADER_BYTES, writeLatin1 } from './latin1.js';
+import { matcher } from '../platform/built-ins.js';
+import { allocateBytes, copyBytes } from '../platform/bytes.js';
+import type { Transferable } from '../platform/host-objects.js';
+import { aligned, BUNDLE_LENGTH, Tag } from './format.js';
 import { MAX_VALUE_BYTES } from './limits.js';
-import { copyBytes, MEDIUM_BYTES, Memory, rangeOf } from './memory.js';
-import { type PackedValue, snapshot, type Transferable } from './packed-value.js';
-import { Refusal } from './refusal.js';
+import { Memory, rangeOf } from './memory.js';
+import { type PackedValue, snapshot } from './packed-value.js';
+import { describe, ONLY_IN_PROCESS, Refusal } from './refusal.js';
 
-/** From here, saving a copy pays for a thread's asking for its input. */
-const WORTH_ASKING_BYTES = 600 * 1024;
-const LARGE_BYTES = 256 * 1024;
-const HUGE_ENCODING_BYTES = 1024 * 1024;
-
-/** From this length Node makes strings outside V8's heap, in memory that is used again. A message's are in fresh pages. */
-const EXTERNAL_STRING_LENGTH = 1024 * 1024;
-
+/** From this size, data is attached if its message is cheap, or if the target has no room for it. */
+export const MEDIUM_BYTES = 24 * 1024;
+/** From this size, binary data is always attached: the copy that this saves costs more than asking for a message. */
+const LARGE_BYTES = 600 * 1024;
+/** A value that outgrows its target goes on in a buffer of this size, which is used again. */
 const SCRATCH_BYTES = 64 * 1024;
 
+/** Up to this length, a loop writes a string faster than a call into Node does. */
+export const SHORT_STRING_LENGTH = 24;
 /** A bundle costs a call into Node on each side, which pays from about the third string that is not tiny. */
 const STRINGS_BEFORE_BUNDLING = 2;
-const SHORTEST_PIECE = 5;
-const LONGEST_PIECE = 255;
-/** Joining costs twice as much for text beyond Latin-1. */
-const LONGEST_WIDE_PIECE = 64;
+const SHORTEST_IN_BUNDLE = 5;
+const LONGEST_IN_BUNDLE = 255;
 
-/** What only a value that becomes a parcel needs. */
+/** Immediate for a string that V8 holds in single bytes. */
+export const isBeyondLatin1 = matcher('[^\\0-\\xff]');
+
+/** What only a value that does not stay in its target needs. */
 interface Extras extends Pick<PackedValue, 'attachments' | 'transfer'> {
+  /** The bytes of attachments that are copies, which count towards the limit. */
   copiedBytes: number;
-  movedBytes: number;
+  /** The bytes of the other attachments. */
+  heldBytes: number;
   scratch: Memory | undefined;
 }
 
-/** Taken while in use, because a getter may encode another value. */
+/** Undefined while in use, because a getter may encode another value. */
 let idleScratch: Memory | undefined;
 
 /**
@@ -45,9 +49,12 @@ export class Output {
   declare start: number;
   declare position: number;
   declare limit: number;
+  declare maxBytes: number;
+  /** False if the bytes must hold the whole value, as when they are stored. */
+  declare mayAttach: boolean;
   declare private extras: Extras | undefined;
   declare private stringCount: number;
-  declare private longestPiece: number;
+  /** The short strings that have been announced, and are yet to be written as one. */
   declare private bundle: string;
   /** Where the distance to the open bundle goes, counted from `start`. */
   declare private bundleLink: number;
@@ -59,22 +66,23 @@ export class Output {
     this.start = start;
     this.position = start;
     this.limit = limit;
+    this.maxBytes = MAX_VALUE_BYTES;
+    this.mayAttach = true;
     this.extras = undefined;
     this.stringCount = 0;
-    this.longestPiece = LONGEST_PIECE;
     this.bundle = '';
     this.bundleLink = 0;
   }
 
-  /** The end offset if the whole value is in the target, and otherwise a parcel. */
+  /** The end offset if the whole value is in the target, and otherwise a packed value. */
   finish(): number | PackedValue {
     if (this.bundle !== '') this.closeBundle();
     if (this.extras === undefined) return this.position;
     const bytes = snapshot(this.memory, this.start, this.position - this.start);
-    if (bytes.length >= LARGE_BYTES) this.move((bytes as Uint8Array<ArrayBuffer>).buffer, 0);
-    const { attachments, transfer, copiedBytes, movedBytes, scratch } = this.extras;
+    if (bytes.length > SCRATCH_BYTES) this.move((bytes as Uint8Array<ArrayBuffer>).buffer);
+    const { attachments, transfer, copiedBytes, heldBytes, scratch } = this.extras;
     idleScratch ??= scratch;
-    return { bytes, attachments, transfer, size: bytes.length + copiedBytes + movedBytes };
+    return { bytes, attachments, transfer, size: bytes.length + copiedBytes + heldBytes };
   }
 
   /** Claims `count` bytes and returns their offset. It may replace `bytes` and `view`, so read those afterwards. */
@@ -85,9 +93,12 @@ export class Output {
     return offset;
   }
 
-  claimAligned(count: number): number {
+  /** The padding is zeroed, so that stored bytes hold nothing of an earlier value. */
+  private claimAligned(count: number): number {
     const padding = aligned(this.position) - this.position;
-    return this.claim(padding + count) + padding;
+    const offset = this.claim(padding + count);
+    for (let index = 0; index < padding; index++) this.bytes[offset + index] = 0;
+    return offset + padding;
   }
 
   tag(tag: Tag): void {
@@ -109,22 +120,22 @@ export class Output {
   }
 
   number(number: number): void {
-    if (isInt32(number)) this.tagged(Tag.Int32, number);
+    if ((number | 0) === number && (number !== 0 || 1 / number > 0)) this.tagged(Tag.Int32, number);
     else this.taggedFloat(Tag.Float64, number);
   }
 
   string(text: string): void {
     const { length } = text;
-    if (length < SHORTEST_PIECE || length > this.longestPiece || ++this.stringCount <= STRINGS_BEFORE_BUNDLING) {
+    if (length < SHORTEST_IN_BUNDLE || length > LONGEST_IN_BUNDLE || ++this.stringCount <= STRINGS_BEFORE_BUNDLING) {
       this.wholeString(text);
       return;
     }
     if (this.bundle === '') {
-      this.tagged(Tag.FirstPiece, 0);
+      this.tagged(Tag.FirstInBundle, 0);
       this.bundleLink = this.position - 4 - this.start;
     }
     const offset = this.claim(2);
-    this.bytes[offset] = Tag.Piece;
+    this.bytes[offset] = Tag.InBundle;
     this.bytes[offset + 1] = length;
     this.bundle += text;
     if (this.bundle.length >= BUNDLE_LENGTH) this.closeBundle();
@@ -160,42 +171,26 @@ export class Output {
 
   private longString(text: string): void {
     const { length } = text;
-    const isWide = !isLatin1(text);
+    const isWide = isBeyondLatin1(text);
+    const size = isWide ? 2 * length : length;
     // A message copies a string twice, so the target is better wherever it has room.
-    if (this.wouldOverflow(isWide ? 2 * length : length)) {
-      this.attachString(text, isWide);
+    if (this.wouldOverflow(size)) {
+      this.countCopy(size);
+      this.attach(Tag.AttachedString, text);
     } else if (isWide) {
       this.utf16(text);
     } else {
-      const offset = this.claim(LATIN1_HEADER_BYTES + length);
-      writeLatin1(text, this.memory, offset);
+      this.tagged(Tag.Latin1, length);
+      const offset = this.claim(length);
+      this.bytes.latin1Write(text, offset, length);
     }
-  }
-
-  private attachString(text: string, isWide: boolean): void {
-    const size = isWide ? 2 * text.length : text.length;
-    if (isWide) forgetLastMatch();
-    this.countCopy(size);
-    if (text.length < EXTERNAL_STRING_LENGTH) {
-      this.attach(Tag.AttachedString, text);
-      return;
-    }
-    const copy = Buffer.allocUnsafeSlow(size);
-    copy.write(text, isWide ? 'utf16le' : 'latin1');
-    this.attach(isWide ? Tag.AttachedUtf16 : Tag.AttachedLatin1, copy.buffer);
-    this.move(copy.buffer, 0);
   }
 
   /** UTF-16 keeps lone surrogates, and is V8's own form, so neither side converts anything. */
   private utf16(text: string): void {
-    const { length } = text;
-    this.longestPiece = LONGEST_WIDE_PIECE;
-    this.tagged(Tag.Utf16, length);
-    const offset = this.claimAligned(2 * length);
-    if (length > SHORT_STRING_LENGTH) this.bytes.ucs2Write(text, offset, 2 * length);
-    else
-      for (let index = 0; index < length; index++)
-        this.view.setUint16(offset + 2 * index, text.charCodeAt(index), true);
+    this.tagged(Tag.Utf16, text.length);
+    const offset = this.claimAligned(2 * text.length);
+    this.bytes.ucs2Write(text, offset, 2 * text.length);
   }
 
   binary(tag: Tag, data: Uint8Array): void {
@@ -206,27 +201,30 @@ export class Output {
 
   /** Whether binary data of this size should travel beside the bytes, where it is copied less often. */
   isBetterAttached(size: number): boolean {
-    return size >= (this.memory.hasCheapMessages ? MEDIUM_BYTES : WORTH_ASKING_BYTES) || this.wouldOverflow(size);
+    if (size >= (this.memory.hasCheapMessages ? MEDIUM_BYTES : LARGE_BYTES)) return this.mayAttach;
+    return this.wouldOverflow(size);
   }
 
   /** Whether data is large, or adds to much, and the target has no room for it. */
   private wouldOverflow(size: number): boolean {
     if (size < MEDIUM_BYTES || this.position + size + 32 <= this.limit) return false;
-    return size >= LARGE_BYTES || this.position - this.start >= HUGE_ENCODING_BYTES;
+    return this.mayAttach && this.position - this.start + size >= LARGE_BYTES;
   }
 
-  attach(tag: Tag, attachment: unknown): void {
+  /** Sends something beside the bytes. `heldBytes` is the memory that it keeps alive, unless `countCopy` counted that. */
+  attach(tag: Tag, attachment: unknown, heldBytes = 0): void {
+    if (!this.mayAttach) throw new Refusal(describe(attachment), ONLY_IN_PROCESS);
     const extras = this.needExtras();
+    extras.heldBytes += heldBytes;
     extras.attachments ??= [];
     this.tagged(tag, extras.attachments.push(attachment) - 1);
   }
 
-  /** Puts an attachment on the parcel's transfer list. `byteLength` is what `countCopy` has not counted. */
-  move(attachment: Transferable, byteLength: number): void {
+  /** Puts an attachment on the transfer list of the packed value. */
+  move(attachment: Transferable): void {
     const extras = this.needExtras();
     extras.transfer ??= [];
     extras.transfer.push(attachment);
-    extras.movedBytes += byteLength;
   }
 
   /** Call this before making a copy that will be attached. */
@@ -236,13 +234,14 @@ export class Output {
   }
 
   private needExtras(): Extras {
-    this.extras ??= { attachments: undefined, transfer: undefined, copiedBytes: 0, movedBytes: 0, scratch: undefined };
+    this.extras ??= { attachments: undefined, transfer: undefined, copiedBytes: 0, heldBytes: 0, scratch: undefined };
     return this.extras;
   }
 
   private checkRoomFor(byteLength: number): void {
-    if (this.position - this.start + this.needExtras().copiedBytes + byteLength <= MAX_VALUE_BYTES) return;
-    throw new Refusal('data', `a value may copy at most ${MAX_VALUE_BYTES} bytes; transfer or share large buffers`);
+    if (this.position - this.start + this.needExtras().copiedBytes + byteLength <= this.maxBytes) return;
+    const advice = this.mayAttach ? '; transfer or share large buffers' : '';
+    throw new Refusal('data', `a value may copy at most ${this.maxBytes} bytes${advice}`);
   }
 
   private grow(count: number): void {
@@ -256,26 +255,18 @@ export class Output {
       idleScratch = undefined;
     } else {
       // Pages that are never written cost nothing, so growing fast saves copies for free.
-      next = allocate(Math.min(4 * (length + count), MAX_VALUE_BYTES - extras.copiedBytes));
+      next = allocate(Math.min(4 * (length + count), this.maxBytes - extras.copiedBytes));
     }
-    if (length > 0) copyBytes(this.written(), next.bytes, 0);
+    if (length > 0) copyBytes(rangeOf(this.memory, this.start, length), next.bytes, 0);
     this.memory = next;
     this.bytes = next.bytes;
     this.view = next.view;
     this.start = 0;
     this.position = length;
-    this.limit = next.bytes.length;
+    this.limit = Math.min(next.bytes.length, this.maxBytes);
   }
-
-  private written(): Uint8Array {
-    return rangeOf(this.memory, this.start, this.position - this.start);
-  }
-}
-
-export function isInt32(number: number): boolean {
-  return (number | 0) === number && (number !== 0 || 1 / number > 0);
 }
 
 function allocate(byteLength: number): Memory {
-  return new Memory(Buffer.allocUnsafeSlow(byteLength).buffer);
+  return new Memory(allocateBytes(byteLength).buffer);
 }

@@ -1,8 +1,7 @@
-import type { TransferListItem } from 'node:worker_threads';
+import { NativeUint8Array } from '../platform/built-ins.js';
+import { allocateBytes } from '../platform/bytes.js';
+import type { Transferable } from '../platform/host-objects.js';
 import { Memory, privateCopy, rangeOf } from './memory.js';
-
-/** What may be listed in `transfer`. */
-export type Transferable = TransferListItem | ReadableStream | WritableStream | TransformStream;
 
 /** A snapshot of a value, as plain data that can be sent in a message. */
 export interface PackedValue {
@@ -10,9 +9,9 @@ export interface PackedValue {
   bytes: string | Uint8Array;
   /** What the bytes refer to by index: large data, shared memory and host objects. */
   attachments: unknown[] | undefined;
-  /** The transfer list of the message that carries this parcel. */
+  /** The transfer list of the message that carries it. */
   transfer: Transferable[] | undefined;
-  /** The bytes of memory that the parcel holds. */
+  /** The bytes of memory that it keeps alive, apart from shared memory. */
   size: number;
 }
 
@@ -24,16 +23,16 @@ const LONGEST_STRING = 4096;
 
 let scratch: Memory | undefined;
 
-/** A copy of an encoding, in the form of a parcel's `bytes`. */
+/** A copy of an encoding, in the form of `PackedValue.bytes`. */
 export function snapshot(memory: Memory, start: number, length: number): PackedValue['bytes'] {
   if (length <= LONGEST_STRING) return memory.bytes.latin1Slice(start, start + length);
-  return new Uint8Array(privateCopy(rangeOf(memory, start, length)).buffer);
+  return new NativeUint8Array(privateCopy(rangeOf(memory, start, length)).buffer);
 }
 
-/** Memory that has the parcel's encoding at offset 0. Valid until the next call. */
+/** Memory that has the encoding of a packed value at offset 0. Valid until the next call. */
 export function memoryOf({ bytes }: PackedValue): Memory {
   if (typeof bytes !== 'string') return new Memory(bytes.buffer, bytes.byteOffset, bytes.length);
-  scratch ??= new Memory(new ArrayBuffer(LONGEST_STRING));
+  scratch ??= new Memory(allocateBytes(LONGEST_STRING).buffer);
   scratch.bytes.latin1Write(bytes, 0, bytes.length);
   return scratch;
 }

@@ -1,6 +1,6 @@
+import { addToSet, defineData, NativeArray, objectPrototype, setInMap, setPrototypeOf } from '../platform/built-ins.js';
 import { restoreProperties } from './error-record.js';
 import type { Reader } from './input.js';
-import type { ReadShape } from './read-shapes.js';
 
 /** Read in place of a property that a getter deleted before its turn. */
 export const ABSENT = Symbol('absent');
@@ -9,9 +9,9 @@ const MAX_ARRAY_LENGTH = 2 ** 32 - 1;
 
 /** An empty array of this length whose memory depends on `count`, not on the length. */
 export function arrayWithRoomFor(count: number, length: number): unknown[] {
-  if (length <= 16 * count + 64) return new Array(length);
+  if (length <= 16 * count + 64) return new NativeArray(length);
   // V8 allocates every slot of `new Array(length)` up to many millions. The greatest length makes it a dictionary.
-  const array = new Array(MAX_ARRAY_LENGTH);
+  const array = new NativeArray(MAX_ARRAY_LENGTH);
   array.length = length;
   return array;
 }
@@ -19,23 +19,12 @@ export function arrayWithRoomFor(count: number, length: number): unknown[] {
 function define(object: object, key: string, value: unknown): void {
   if (value === ABSENT) return;
   // Assigning to an inherited key would run a setter, such as `__proto__`, or fail if the prototype is frozen.
-  if (key in object)
-    Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
+  if (key in object) defineData(object, key, value, true);
   else (object as Record<string, unknown>)[key] = value;
 }
 
 export function fillFields(reader: Reader, object: object, keys: readonly string[]): void {
-  for (const key of keys) define(object, key, reader.value());
-}
-
-/** Every key is already an own property, so plain assignment is safe. */
-export function fillBlank(reader: Reader, object: object, shape: ReadShape): void {
-  for (const key of shape.keys) {
-    const value = reader.value();
-    if (value === ABSENT) Reflect.deleteProperty(object, key);
-    else (object as Record<string, unknown>)[key] = value;
-  }
-  if (shape.isWide) Object.setPrototypeOf(object, Object.prototype);
+  for (let index = 0; index < keys.length; index++) define(object, keys[index]!, reader.value());
 }
 
 export function fillEntries(reader: Reader, object: object, count: number): void {
@@ -49,19 +38,22 @@ export function fillHashTable(reader: Reader, table: Record<string, unknown>, co
     const value = reader.value();
     if (value !== ABSENT) table[key] = value;
   }
-  Object.setPrototypeOf(table, Object.prototype);
+  setPrototypeOf(table, objectPrototype);
 }
 
 export function fillElements(reader: Reader, array: unknown[], length: number): void {
-  for (let index = 0; index < length; index++) array[index] = reader.value();
+  for (let index = 0; index < length; index++) {
+    const value = reader.value();
+    if (value !== ABSENT) array[index] = value;
+  }
 }
 
 export function fillMap(reader: Reader, map: Map<unknown, unknown>, count: number): void {
-  for (let index = 0; index < count; index += 2) map.set(reader.value(), reader.value());
+  for (let index = 0; index < count; index += 2) setInMap(map, reader.value(), reader.value());
 }
 
 export function fillSet(reader: Reader, set: Set<unknown>, count: number): void {
-  for (let index = 0; index < count; index++) set.add(reader.value());
+  for (let index = 0; index < count; index++) addToSet(set, reader.value());
 }
 
 export function fillError(

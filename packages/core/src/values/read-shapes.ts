@@ -1,4 +1,5 @@
-import { compile, literal, MAX_COMPILED_KEYS } from './compile.js';
+import { fromEntries, NativeArray, NativeMap, parseJson, quote } from '../platform/built-ins.js';
+import { compile, MAX_COMPILED_KEYS } from './compile.js';
 import type { Input, Reader } from './input.js';
 
 const MAX_CACHED_WORDS = 128 * 1024;
@@ -10,42 +11,35 @@ export class ReadShape {
   uses = 0;
   /** Reads a whole object. */
   read: ReadFields | undefined = undefined;
-  /** Makes an object with these keys, to be filled afterwards. If `isWide`, it has no prototype yet, which is faster. */
-  blank: (() => object) | undefined = undefined;
 
   constructor(
     readonly keys: readonly string[],
     readonly words: readonly number[],
   ) {}
 
-  get isWide(): boolean {
-    return this.keys.length > MAX_COMPILED_KEYS;
-  }
-
   /** An object literal is allocated in one step, with its final hidden class. */
   compile(): void {
     // In a literal, only a computed `__proto__` key makes a property.
-    const names = this.keys.map((key) => (key === '__proto__' ? `[${literal(key)}]` : literal(key)));
-    const fields = (value: string) => names.map((name) => `${name}: ${value}`).join();
-    this.blank = compile('', `return { ${this.isWide ? '__proto__: null,' : ''} ${fields('null')} };`);
-    this.read = this.isWide ? wideReader(this.keys) : compile('reader', `return { ${fields('reader.value()')} };`);
+    const names = this.keys.map((key) => (key === '__proto__' ? '["__proto__"]' : quote(key)));
+    if (names.length > MAX_COMPILED_KEYS) this.read = wideReader(this.keys);
+    else this.read = compile('reader', `return { ${names.map((name) => `${name}: reader.value()`).join()} };`);
   }
 }
 
-/** Short, since the time to optimise a function grows faster than its length. */
+/** Few, since the time to optimise a function grows faster than its length. */
 const KEYS_PER_FILLER = 32;
 
 /** A literal this wide would be a hash table, which is slow to fill and to send on. A copy keeps its hidden class. */
 function wideReader(keys: readonly string[]): ReadFields | undefined {
   const copy = compile<(template: object) => object>('template', 'return { ...template };');
   if (copy === undefined) return undefined;
-  const template = Object.fromEntries(keys.map((key) => [key, null]));
-  const stores = keys.map((key, index) => `object[${literal(key)}] = values[${index}];`);
+  const template = fromEntries(keys.map((key) => [key, null]));
+  const stores = keys.map((key, index) => `object[${quote(key)}] = values[${index}];`);
   const fillers: ((object: object, values: unknown[]) => void)[] = [];
   for (let first = 0; first < keys.length; first += KEYS_PER_FILLER)
     fillers.push(compile('object, values', stores.slice(first, first + KEYS_PER_FILLER).join(''))!);
   return (reader) => {
-    const values = new Array<unknown>(keys.length);
+    const values = new NativeArray<unknown>(keys.length);
     for (let index = 0; index < keys.length; index++) values[index] = reader.value();
     const object = copy(template);
     for (const fill of fillers) fill(object, values);
@@ -53,7 +47,7 @@ function wideReader(keys: readonly string[]): ReadFields | undefined {
   };
 }
 
-const shapesByHash = new Map<number, ReadShape>();
+const shapesByHash = new NativeMap<number, ReadShape>();
 let cachedWords = 0;
 
 /** Reads what follows `Tag.NewShape`. The hash only finds a candidate; the keys themselves decide. */
@@ -74,7 +68,7 @@ export function readShape(input: Input): ReadShape {
 function parseShape(input: Input, start: number, count: number, hash: number): ReadShape {
   const words: number[] = [];
   for (let index = 0; index < count; index++) words.push(input.view.getInt32(start + 4 * index, true));
-  const shape = new ReadShape(JSON.parse(input.bytes.toString('utf8', start, input.position)), words);
+  const shape = new ReadShape(parseJson(input.bytes.toString('utf8', start, input.position)), words);
   cachedWords += count;
   if (cachedWords > MAX_CACHED_WORDS || shapesByHash.size >= MAX_CACHED_SHAPES) {
     shapesByHash.clear();

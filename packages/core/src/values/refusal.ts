@@ -1,9 +1,22 @@
-import { isProxy } from 'node:util/types';
+import {
+  defineData,
+  getOwnPropertyDescriptor,
+  isProxy,
+  matcher,
+  NativeError,
+  quote,
+  tagOf,
+} from '../platform/built-ins.js';
 
 const SHOWN_STEPS = 24;
 const SHOWN_KEY_LENGTH = 60;
 
-/** Thrown inside the encoder. It gathers the path to the culprit as it unwinds, and never reaches a user. */
+export const ONLY_IN_PROCESS = 'it exists only in this process';
+
+const isIndex = matcher('^(0|[1-9][0-9]*)$');
+const isIdentifier = matcher('^[A-Za-z_$][A-Za-z0-9_$]*$');
+
+/** Thrown inside the encoder for what cannot be copied. It gathers the path as it unwinds, and never reaches a user. */
 export class Refusal {
   readonly #steps: string[] = [];
 
@@ -24,7 +37,7 @@ export class Refusal {
   }
 
   static withinKey(thrown: unknown, key: string | number): unknown {
-    return Refusal.within(thrown, stepTo(String(key)));
+    return Refusal.is(thrown) ? Refusal.within(thrown, stepTo(`${key}`)) : thrown;
   }
 
   toError(): Error {
@@ -36,14 +49,16 @@ export class Refusal {
 }
 
 function stepTo(key: string): string {
-  if (key.length > SHOWN_KEY_LENGTH) return `[${JSON.stringify(`${key.slice(0, SHOWN_KEY_LENGTH)}…`)}]`;
-  if (/^(0|[1-9]\d*)$/.test(key)) return `[${key}]`;
-  return /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  if (key.length > SHOWN_KEY_LENGTH) return `[${quote(`${key.slice(0, SHOWN_KEY_LENGTH)}…`)}]`;
+  if (isIndex(key)) return `[${key}]`;
+  return isIdentifier(key) ? `.${key}` : `[${quote(key)}]`;
 }
 
 export function dataCloneError(message: string): Error {
-  const error = Object.assign(new Error(message), { code: 'ERR_THREADWRIGHT_UNCOPYABLE' });
-  return Object.defineProperty(error, 'name', { value: 'DataCloneError', writable: true, configurable: true });
+  const error = new NativeError(message);
+  defineData(error, 'code', 'ERR_THREADWRIGHT_UNCOPYABLE', true);
+  defineData(error, 'name', 'DataCloneError', false);
+  return error;
 }
 
 /** Says what kind of thing `value` is, as in "a function" or "a WeakMap". Never throws. */
@@ -51,19 +66,19 @@ export function describe(value: unknown): string {
   if (value === null || value === undefined) return String(value);
   if (isProxy(value)) return 'a Proxy';
   const noun = typeof value === 'object' ? classNameOf(value) : typeof value;
-  return `${/^[aeio]/i.test(noun) ? 'an' : 'a'} ${noun}`;
+  return `${'aeioAEIO'.includes(noun[0]!) ? 'an' : 'a'} ${noun}`;
 }
 
 /** Like `describe`, with the name of a function or symbol, for when the description is all that is left of it. */
 export function describeByName(value: unknown): string {
   if (typeof value === 'symbol') return `a ${String(value)}`;
-  const name = isProxy(value) ? undefined : Object.getOwnPropertyDescriptor(value, 'name')?.value;
+  const name = isProxy(value) ? undefined : getOwnPropertyDescriptor(value, 'name')?.value;
   return typeof name === 'string' && name !== '' ? `a function ${name}` : describe(value);
 }
 
 function classNameOf(object: object): string {
   try {
-    const tag = Object.prototype.toString.call(object).slice('[object '.length, -1);
+    const tag = tagOf(object).slice('[object '.length, -1);
     return tag === 'Object' || tag === 'EventTarget' ? String(object.constructor.name || 'object') : tag;
   } catch {
     return 'object';
@@ -80,7 +95,7 @@ export function describeFailedRead(thrown: unknown): string {
 }
 
 /** Reads a property of something that was thrown, where a second failure must not hide the first. */
-export function readLeniently(object: object, key: string): unknown {
+export function readLeniently(object: object, key: string | number): unknown {
   try {
     return (object as Record<string, unknown>)[key];
   } catch (thrown) {

@@ -1,18 +1,30 @@
-import { isArrayBuffer, isProxy, isSharedArrayBuffer } from 'node:util/types';
-import { MessagePort } from 'node:worker_threads';
-import { hasMessagingMethod } from './kinds.js';
-import { MEDIUM_BYTES } from './memory.js';
-import type { PackedValue, Transferable } from './packed-value.js';
+import {
+  byteLengthOf,
+  isArray,
+  isArrayBuffer,
+  isProxy,
+  isSharedArrayBuffer,
+  isView,
+  NativeMap,
+  NativeSet,
+  NativeUint8Array,
+  transferBuffer,
+} from '../platform/built-ins.js';
+import { bufferPoolBytes } from '../platform/bytes.js';
+import {
+  cloneByHost,
+  isMarkedAsUntransferable,
+  isOfTransferableClass,
+  type Transferable,
+} from '../platform/host-objects.js';
+import { privateCopy } from './memory.js';
+import { MEDIUM_BYTES } from './output.js';
+import type { PackedValue } from './packed-value.js';
 import { dataCloneError, describe } from './refusal.js';
+import { isDetached } from './views.js';
 
 /** Up to here, copying a transferred buffer through shared memory is faster than moving it in a message. */
 const LARGEST_COPIED_BYTES = 64 * 1024;
-
-/** Both are missing from Node 20, where `structuredClone` copies a marked buffer instead of detaching it. */
-const { isMarkedAsUntransferable } = process.getBuiltinModule('node:worker_threads') as {
-  isMarkedAsUntransferable?: (object: object) => boolean;
-};
-const { transfer: transferBuffer } = ArrayBuffer.prototype as { transfer?: (this: ArrayBuffer) => ArrayBuffer };
 
 const LIST_ACCEPTED = Symbol('list accepted');
 const STOP_AFTER_LIST = {
@@ -21,23 +33,13 @@ const STOP_AFTER_LIST = {
   },
 };
 
-export function isDetached(buffer: ArrayBuffer): boolean {
-  if (buffer.byteLength > 0) return false;
-  try {
-    new Uint8Array(buffer);
-    return false;
-  } catch {
-    return true;
-  }
-}
-
 /** Checks a transfer list, detaches nothing, and returns the items that are to move instead of being copied. */
 export function checkTransferList(
   transfer: readonly Transferable[],
   hasCheapMessages: boolean,
 ): Set<object> | undefined {
-  if (!Array.isArray(transfer)) throw dataCloneError(`transfer must be an array, not ${describe(transfer)}`);
-  const listed = transfer.length > 1 ? new Set<unknown>() : undefined;
+  if (!isArray(transfer)) throw dataCloneError(`transfer must be an array, not ${describe(transfer)}`);
+  const listed = transfer.length > 1 ? new NativeSet<unknown>() : undefined;
   let moving: Set<object> | undefined;
   for (let index = 0; index < transfer.length; index++) {
     const item = transfer[index];
@@ -46,7 +48,7 @@ export function checkTransferList(
     if (fault) throw dataCloneError(`${describe(item)} at transfer[${index}] cannot be transferred: ${fault}`);
     listed?.add(item);
     if (isBuffer && isBetterCopied(item, hasCheapMessages)) continue;
-    moving ??= new Set();
+    moving ??= new NativeSet();
     moving.add(item);
   }
   return moving;
@@ -54,9 +56,9 @@ export function checkTransferList(
 
 /** The pool behind small Buffers is always copied from, so that only the Buffer's own bytes go. */
 function isBetterCopied(buffer: ArrayBuffer, hasCheapMessages: boolean): boolean {
-  const { byteLength } = buffer;
+  const byteLength = byteLengthOf(buffer);
   if (hasCheapMessages ? byteLength < MEDIUM_BYTES : byteLength <= LARGEST_COPIED_BYTES) return true;
-  return isMarkedAsUntransferable?.(buffer) ?? byteLength === Buffer.poolSize;
+  return isMarkedAsUntransferable?.(buffer) ?? byteLength === bufferPoolBytes();
 }
 
 function bufferFault(buffer: ArrayBuffer): string | undefined {
@@ -64,15 +66,13 @@ function bufferFault(buffer: ArrayBuffer): string | undefined {
 }
 
 function hostFault(item: unknown): string | undefined {
-  if (ArrayBuffer.isView(item)) return 'list its .buffer instead';
+  if (isView(item)) return 'list its .buffer instead';
   if (isSharedArrayBuffer(item)) return 'shared memory needs no transfer';
   const general = 'only an ArrayBuffer, an open MessagePort, a web stream or a FileHandle can, and only once';
-  if (typeof item !== 'object' || item === null || isProxy(item)) return general;
-  // Node 20 also lets through what it can only clone.
-  if (!(item instanceof MessagePort) && !hasMessagingMethod(item, 'transfer')) return general;
+  if (typeof item !== 'object' || item === null || isProxy(item) || !isOfTransferableClass(item)) return general;
   try {
     // Node checks the list, then reads the value, and only then detaches.
-    structuredClone(STOP_AFTER_LIST, { transfer: [item as ArrayBuffer] });
+    cloneByHost(STOP_AFTER_LIST, [item as Transferable]);
   } catch (thrown) {
     if (thrown !== LIST_ACCEPTED) return general;
   }
@@ -82,36 +82,36 @@ function hostFault(item: unknown): string | undefined {
 }
 
 /**
- * Detaches the objects in `transfer`, and gives the parcel their successors. Call it right after `encode` or `pack`
- * has accepted the same list. A buffer that Node does not let go, such as the pool behind small Buffers or the memory
+ * Detaches the objects in `transfer`, and puts the new objects that hold their contents in `packed`. Call it right after
+ * `encode` or `pack` has accepted the same list. A buffer that Node does not let go, such as the pool behind small Buffers or the memory
  * of a WebAssembly instance, is copied and stays usable.
  */
-export function takeOwnership(parcel: PackedValue | undefined, transfer: readonly Transferable[]): void {
-  if (parcel?.transfer === undefined) {
+export function takeOwnership(packed: PackedValue | undefined, transfer: readonly Transferable[]): void {
+  if (packed?.transfer === undefined) {
     for (const item of transfer) detach(item);
     return;
   }
-  const successors = new Map<unknown, Transferable>();
-  const attached = new Set(parcel.transfer);
+  const successors = new NativeMap<unknown, Transferable>();
+  const attached = new NativeSet(packed.transfer);
   for (const item of transfer) {
     const successor = detach(item);
     if (attached.has(item)) successors.set(item, successor ?? (isArrayBuffer(item) ? copyOf(item) : item));
   }
   const replace = <Item>(item: Item) => (typeof item === 'object' && successors.get(item)) || item;
-  parcel.transfer = parcel.transfer.map(replace);
-  parcel.attachments = parcel.attachments?.map(replace);
+  packed.transfer = packed.transfer.map(replace);
+  packed.attachments = packed.attachments?.map(replace);
 }
 
 /**
- * `takeOwnership` for a parcel that `send` posts at once with its transfer list. The message then does the moving, which
+ * `takeOwnership` for a packed value that `send` posts at once with its transfer list. The message then does the moving, which
  * spares V8 a second object for each buffer, and the garbage collection that a large one sets off.
  */
-export function sendOwned(parcel: PackedValue, transfer: readonly Transferable[], send: () => void): void {
+export function sendOwned(packed: PackedValue, transfer: readonly Transferable[], send: () => void): void {
   try {
     send();
   } catch {
     // Node would not let go of something, and has detached nothing.
-    takeOwnership(parcel, transfer);
+    takeOwnership(packed, transfer);
     send();
     return;
   }
@@ -122,15 +122,15 @@ export function sendOwned(parcel: PackedValue, transfer: readonly Transferable[]
 function detach(item: Transferable): Transferable | undefined {
   if (isMarkedAsUntransferable?.(item)) return undefined;
   try {
-    if (transferBuffer && isArrayBuffer(item)) return transferBuffer.call(item);
-    return structuredClone(item, { transfer: [item as ArrayBuffer] });
+    if (transferBuffer && isArrayBuffer(item)) return transferBuffer(item);
+    return cloneByHost(item, [item]);
   } catch {
     // Nothing tells beforehand that a buffer belongs to WebAssembly, or that a FileHandle is busy. The buffer is
-    // copied. The handle stays on the parcel's list, so sending the parcel moves it or reports why it cannot.
+    // copied. The handle stays on the transfer list, so the message moves it or reports why it cannot.
     return undefined;
   }
 }
 
 function copyOf(buffer: ArrayBuffer): ArrayBuffer {
-  return isDetached(buffer) ? buffer : buffer.slice(0);
+  return isDetached(buffer) ? buffer : privateCopy(new NativeUint8Array(buffer)).buffer;
 }

@@ -1,71 +1,90 @@
+import { create, getOwnPropertyDescriptor, hasOwn, keysOf, valuesOf } from '../platform/built-ins.js';
 import { Tag } from './format.js';
-import { isInt32 } from './output.js';
 import { Refusal } from './refusal.js';
 import { writeEntries } from './write-fields.js';
 import type { Writer } from './writer.js';
 
-const SHORTEST_NUMBER_LIST = 8;
+/** From this length, listing an array's keys costs more than looking at its first element. */
+const LONG_ARRAY = 16;
 
+/** An array may have holes and other properties, and only a list of its keys or of its values reveals the latter. */
 export function writeArray(writer: Writer, array: unknown[]): void {
   const { length } = array;
-  if (writer.lenient || hasHoles(array)) {
-    writeIrregular(writer, array, length, Object.keys(array));
-    return;
+  const values = length >= LONG_ARRAY && !writer.lenient && looksPrimitive(array) ? valuesOf(array) : undefined;
+  if (values?.length === length && writePrimitives(writer, array, values)) return;
+  const keys = keysOf(array);
+  const source = values?.length === keys.length && hasGetter(array, keys) ? objectOf(keys, values) : array;
+  writer.begin(array);
+  // Indices are listed first and in order.
+  if (source === array && keys.length === length && (length === 0 || keys[length - 1] === `${length - 1}`)) {
+    writer.tagged(Tag.Array, length);
+    writer.contents(writeElements, array, length);
+  } else {
+    writer.tagged(Tag.IrregularArray, keys.length);
+    writer.number(length);
+    writer.contents(writeEntries, source, keys);
   }
-  // Counting values finds extra properties without making a string of each index, as listing keys would.
-  const values = Object.values(array);
-  if (values.length !== length) {
-    const keys = Object.keys(array);
-    // Getters have run, so use what they gave, unless they also changed the keys.
-    const read = keys.length === values.length && Object.fromEntries(keys.map((key, index) => [key, values[index]]));
-    writeIrregular(writer, array, length, keys, read || array);
-  } else if (length < SHORTEST_NUMBER_LIST || !writeNumbers(writer, values)) {
+}
+
+/** Whether the array has no holes and starts with a primitive. Runs no getter. */
+function looksPrimitive(array: unknown[]): boolean {
+  const first = getOwnPropertyDescriptor(array, 0);
+  if (first === undefined || typeof first.value === 'object') return false;
+  for (let index = 1; index < array.length; index++) if (!(index in array)) return false;
+  return true;
+}
+
+function hasGetter(array: unknown[], keys: string[]): boolean {
+  return keys.some((key) => hasOwn(getOwnPropertyDescriptor(array, key)!, 'get'));
+}
+
+/** Holds what an array's getters gave when its values were listed, so that they do not run again. */
+function objectOf(keys: string[], values: unknown[]): object {
+  const object = create(null);
+  for (let index = 0; index < keys.length; index++) object[keys[index]!] = values[index];
+  return object;
+}
+
+/** Reads each element only in its turn, because a getter inside an earlier one may change or delete it. */
+function writeElements(writer: Writer, array: unknown[], length: number): void {
+  let index = 0;
+  try {
+    for (; index < length; index++) {
+      if (writer.lenient || !(index in array)) writer.field(array, index);
+      else writer.value(array[index]);
+    }
+  } catch (thrown) {
+    throw Refusal.withinKey(thrown, index);
+  }
+}
+
+/** Writes the array from the list of its values, which spares a string for each index. False if it holds an object. */
+function writePrimitives(writer: Writer, array: unknown[], values: unknown[]): boolean {
+  const { length } = values;
+  let areNumbers = true;
+  for (let index = 0; index < length; index++) {
+    const value = values[index];
+    if (typeof value === 'object' && value !== null) return false;
+    areNumbers &&= typeof value === 'number';
+  }
+  if (areNumbers) {
+    writer.tagged(Tag.NumberList, length);
+    const offset = writer.claim(8 * length);
+    const { view } = writer;
+    for (let index = 0; index < length; index++) view.setFloat64(offset + 8 * index, values[index] as number, true);
+  } else {
     writer.begin(array);
     writer.tagged(Tag.Array, length);
-    writer.contents(writeElements, values, undefined);
+    writer.contents(writeValues, values, undefined);
   }
+  return true;
 }
 
-function hasHoles(array: unknown[]): boolean {
-  for (let index = 0; index < array.length; index++) if (!(index in array)) return true;
-  return false;
-}
-
-function writeIrregular(
-  writer: Writer,
-  array: unknown[],
-  length: number,
-  keys: string[],
-  source: object = array,
-): void {
-  writer.begin(array);
-  writer.tagged(Tag.IrregularArray, keys.length);
-  writer.number(length);
-  writer.contents(writeEntries, source, keys);
-}
-
-function writeElements(writer: Writer, values: unknown[]): void {
+function writeValues(writer: Writer, values: unknown[]): void {
   let index = 0;
   try {
     for (; index < values.length; index++) writer.value(values[index]);
   } catch (thrown) {
     throw Refusal.withinKey(thrown, index);
   }
-}
-
-/** Writes `values` without a tag each, if all are numbers. */
-function writeNumbers(writer: Writer, values: unknown[]): boolean {
-  const { length } = values;
-  let areIntegers = true;
-  for (let index = 0; index < length; index++) {
-    const value = values[index];
-    if (typeof value !== 'number') return false;
-    areIntegers &&= isInt32(value);
-  }
-  writer.tagged(areIntegers ? Tag.Int32List : Tag.Float64List, length);
-  const offset = writer.claim(length * (areIntegers ? 4 : 8));
-  const { view } = writer;
-  if (areIntegers) for (let at = 0; at < length; at++) view.setInt32(offset + 4 * at, values[at] as number, true);
-  else for (let at = 0; at < length; at++) view.setFloat64(offset + 8 * at, values[at] as number, true);
-  return true;
 }

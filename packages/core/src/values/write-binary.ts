@@ -1,54 +1,64 @@
-import { isSharedArrayBuffer } from 'node:util/types';
+import {
+  byteLengthOf,
+  dataViews,
+  isArrayBuffer,
+  isGrowable,
+  isResizable,
+  maxByteLengthOf,
+  NativeUint8Array,
+  typedArrayName,
+  typedArrays,
+} from '../platform/built-ins.js';
+import { isBuffer } from '../platform/bytes.js';
 import { NO_LENGTH, Tag, VIEW_CLASSES } from './format.js';
 import { arrayBufferOf } from './memory.js';
-import { type Resizable, tracksLength } from './resizable.js';
+import { describe } from './refusal.js';
+import { elementSizeOf, isDetached, lengthOfView, tracksLength } from './views.js';
 import type { Writer } from './writer.js';
 
-const typedArrayName = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), Symbol.toStringTag)!
-  .get as (this: ArrayBufferView) => string | undefined;
-
 export function writeView(writer: Writer, view: ArrayBufferView): void {
-  if (Buffer.isBuffer(view)) {
-    writeBuffer(writer, view);
+  const byteLength = lengthOfView(view);
+  if (byteLength === undefined) {
+    writer.refuse(describe(view), 'its buffer is detached or has shrunk');
     return;
   }
-  const buffer = view.buffer as ArrayBuffer & Resizable;
-  if (buffer.growable) {
-    // Only V8 can tell whether this view follows the length of its buffer.
+  let name = typedArrayName(view) ?? 'DataView';
+  const getters = name === 'DataView' ? dataViews : typedArrays;
+  const buffer = getters.buffer(view);
+  const byteOffset = getters.byteOffset(view);
+  const isPrivate = isArrayBuffer(buffer);
+  if (name === 'Uint8Array' && isBuffer(view)) name = 'Buffer';
+  if (name === 'Buffer' && isPrivate && !writer.moving?.has(buffer)) {
+    // The rest of its ArrayBuffer may belong to other Buffers, so only its own bytes go.
+    const data = new NativeUint8Array(buffer, byteOffset, byteLength);
+    if (writer.isBetterAttached(byteLength)) attachCopy(writer, Tag.AttachedBuffer, data, NO_LENGTH);
+    else writer.binary(Tag.Buffer, data);
+  } else if (name !== 'Buffer' && !isPrivate && isGrowable(buffer)) {
+    // Only V8 can tell whether this view follows the length of its shared buffer.
     writer.attach(Tag.Attached, view);
-    return;
-  }
-  writer.tagged(Tag.View, VIEW_CLASSES.indexOf(typedArrayName.call(view) ?? 'DataView'));
-  writer.value(buffer);
-  writer.number(view.byteOffset);
-  writer.number(buffer.resizable && tracksLength(view, buffer) ? NO_LENGTH : view.byteLength);
-}
-
-/** A Buffer brings only its own bytes, unless its memory is shared or moves as a whole. */
-function writeBuffer(writer: Writer, data: Buffer): void {
-  const { buffer } = data;
-  const isWhole = writer.moving?.has(buffer) || (!(buffer instanceof ArrayBuffer) && isSharedArrayBuffer(buffer));
-  if (isWhole) {
-    writer.tag(Tag.BufferView);
+  } else {
+    const index = VIEW_CLASSES.indexOf(name);
+    const mayTrack = name !== 'Buffer' && isPrivate && isResizable(buffer);
+    const tracks = mayTrack && tracksLength(view, buffer, byteOffset + byteLength, elementSizeOf(index));
+    writer.tagged(Tag.View, index);
     writer.value(buffer);
-    writer.number(data.byteOffset);
-    writer.number(data.length);
-  } else if (writer.isBetterAttached(data.length)) {
-    attachCopy(writer, Tag.AttachedBuffer, data, NO_LENGTH);
-  } else {
-    writer.binary(Tag.Buffer, data);
+    writer.number(byteOffset);
+    writer.number(tracks ? NO_LENGTH : byteLength);
   }
 }
 
-export function writeArrayBuffer(writer: Writer, buffer: ArrayBuffer & Resizable): void {
-  const maxByteLength = buffer.resizable ? buffer.maxByteLength : NO_LENGTH;
-  if (writer.moving?.has(buffer)) {
-    writer.attach(Tag.Attached, buffer);
-    writer.move(buffer, buffer.byteLength);
-  } else if (writer.isBetterAttached(buffer.byteLength)) {
-    attachCopy(writer, Tag.Attached, new Uint8Array(buffer), maxByteLength);
+export function writeArrayBuffer(writer: Writer, buffer: ArrayBuffer): void {
+  const byteLength = byteLengthOf(buffer);
+  const maxByteLength = isResizable(buffer) ? maxByteLengthOf(buffer) : NO_LENGTH;
+  if (byteLength === 0 && isDetached(buffer)) {
+    writer.refuse('a detached ArrayBuffer');
+  } else if (writer.moving?.has(buffer)) {
+    writer.attach(Tag.Attached, buffer, byteLength);
+    writer.move(buffer);
+  } else if (writer.isBetterAttached(byteLength)) {
+    attachCopy(writer, Tag.Attached, new NativeUint8Array(buffer), maxByteLength);
   } else {
-    writer.binary(Tag.ArrayBuffer, new Uint8Array(buffer));
+    writer.binary(Tag.ArrayBuffer, new NativeUint8Array(buffer));
     writer.number(maxByteLength);
   }
 }
@@ -57,5 +67,5 @@ function attachCopy(writer: Writer, tag: Tag, data: Uint8Array, maxByteLength: n
   writer.countCopy(data.length);
   const copy = arrayBufferOf(data, maxByteLength);
   writer.attach(tag, copy);
-  writer.move(copy, 0);
+  writer.move(copy);
 }

@@ -1,46 +1,57 @@
-import { isBooleanObject, isNumberObject, isStringObject } from 'node:util/types';
-import { birthTextsOf, type ErrorRecord, errorToRecord } from './error-record.js';
+import {
+  flagsOfRegExp,
+  forEachInMap,
+  forEachInSet,
+  getPrototypeOf,
+  isBooleanObject,
+  isNumberObject,
+  isStringObject,
+  keysOf,
+  matcher,
+  quote,
+  sourceOfRegExp,
+  timeOf,
+  unboxBigInt,
+  unboxBoolean,
+  unboxNumber,
+  unboxString,
+} from '../platform/built-ins.js';
+import { bytesHeldBy, cloneByHost, type Transferable } from '../platform/host-objects.js';
+import { constructorTextsOf, type ErrorRecord, errorToRecord } from './error-record.js';
 import { Tag } from './format.js';
-import { isPlain, Kind } from './kinds.js';
-import type { Transferable } from './packed-value.js';
-import { describe, Refusal } from './refusal.js';
-import type { Resizable } from './resizable.js';
-import { isDetached } from './transfer.js';
+import { Kind } from './kinds.js';
+import { describe, ONLY_IN_PROCESS, Refusal } from './refusal.js';
 import { writeArrayBuffer } from './write-binary.js';
 import type { Writer } from './writer.js';
 
-/** Reads through the built-in prototypes, because structured cloning ignores what a subclass overrides. */
+const mentionsTransfer = matcher('transfer|TRANSFER');
+
+/** Writes any object that is not ordinary, an array or a view. */
 export function writeBuiltIn(writer: Writer, object: object, kind: Kind): void {
   switch (kind) {
     case Kind.Date:
-      writer.taggedFloat(Tag.Date, Date.prototype.getTime.call(object));
+      writer.taggedFloat(Tag.Date, timeOf(object));
       break;
-    case Kind.Map: {
-      const items: unknown[] = [];
-      Map.prototype.forEach.call(object, (value, key) => items.push(key, value));
-      writeCollection(writer, object, Tag.Map, items);
+    case Kind.Map:
+      writeCollection(writer, object, Tag.Map);
       break;
-    }
     case Kind.Set:
-      writeCollection(writer, object, Tag.Set, [...Set.prototype.values.call(object)]);
+      writeCollection(writer, object, Tag.Set);
       break;
     case Kind.Error:
       writeError(writer, object as Error);
       break;
-    case Kind.RegExp: {
-      const { source, flags } = new RegExp(object as RegExp);
+    case Kind.RegExp:
       writer.tag(Tag.RegExp);
-      writer.string(source);
-      writer.string(flags);
+      writer.string(sourceOfRegExp(object));
+      writer.string(flagsOfRegExp(object));
       break;
-    }
     case Kind.Boxed:
       writer.tag(Tag.Boxed);
       writer.value(unbox(object));
       break;
     case Kind.ArrayBuffer:
-      if (isDetached(object as ArrayBuffer)) writer.refuse('a detached ArrayBuffer');
-      else writeArrayBuffer(writer, object as ArrayBuffer & Resizable);
+      writeArrayBuffer(writer, object as ArrayBuffer);
       break;
     case Kind.SharedArrayBuffer:
       writer.attach(Tag.Attached, object);
@@ -51,13 +62,16 @@ export function writeBuiltIn(writer: Writer, object: object, kind: Kind): void {
 }
 
 function unbox(object: object): unknown {
-  if (isNumberObject(object)) return Number.prototype.valueOf.call(object);
-  if (isStringObject(object)) return String.prototype.valueOf.call(object);
-  if (isBooleanObject(object)) return Boolean.prototype.valueOf.call(object);
-  return BigInt.prototype.valueOf.call(object);
+  if (isNumberObject(object)) return unboxNumber(object);
+  if (isStringObject(object)) return unboxString(object);
+  if (isBooleanObject(object)) return unboxBoolean(object);
+  return unboxBigInt(object);
 }
 
-function writeCollection(writer: Writer, collection: object, tag: Tag, items: unknown[]): void {
+function writeCollection(writer: Writer, collection: object, tag: Tag): void {
+  const items: unknown[] = [];
+  if (tag === Tag.Map) forEachInMap(collection, (value: unknown, key: unknown) => items.push(key, value));
+  else forEachInSet(collection, (value: unknown) => items.push(value));
   writer.begin(collection);
   writer.tagged(tag, items.length);
   writer.contents(writeItems, items, tag);
@@ -76,7 +90,7 @@ function stepIntoMap(items: unknown[], index: number): string {
   if (index % 2 === 0) return `.keys()[${index / 2}]`;
   const key = items[index - 1];
   if (typeof key === 'number') return `.get(${key})`;
-  return typeof key === 'string' && key.length <= 60 ? `.get(${JSON.stringify(key)})` : `.values()[${index >> 1}]`;
+  return typeof key === 'string' && key.length <= 60 ? `.get(${quote(key)})` : `.values()[${index >> 1}]`;
 }
 
 function writeError(writer: Writer, error: Error): void {
@@ -84,7 +98,7 @@ function writeError(writer: Writer, error: Error): void {
   writer.begin(error);
   writer.tagged(Tag.Error, record.properties.length);
   writer.string(record.type);
-  for (const list of [record.classes, record.hidden, record.inherited, birthTextsOf(record)]) {
+  for (const list of [record.classes, record.hidden, record.inherited, constructorTextsOf(record)]) {
     writer.number(list.length);
     for (const text of list) writer.string(text);
   }
@@ -105,21 +119,20 @@ function writeErrorProperties(writer: Writer, record: ErrorRecord): void {
 function writeHost(writer: Writer, object: object): void {
   if (writer.moving?.has(object)) {
     writer.attach(Tag.Attached, object);
-    writer.move(object as Transferable, 0);
+    writer.move(object as Transferable);
     return;
   }
   let clone: object;
   try {
-    clone = structuredClone(object);
+    clone = cloneByHost(object);
   } catch (thrown) {
-    const code = (thrown as { code?: unknown } | undefined)?.code;
-    const isUnlisted = /transfer/i.test(`${code} ${(thrown as Error | undefined)?.message}`);
-    writer.refuse(describe(object), isUnlisted ? 'it must be listed in transfer' : undefined);
+    const { code, message } = (thrown ?? {}) as { code?: unknown; message?: unknown };
+    const isUnlisted = mentionsTransfer(`${code} ${message}`);
+    const advice = writer.mayAttach ? 'it must be listed in transfer' : ONLY_IN_PROCESS;
+    writer.refuse(describe(object), isUnlisted ? advice : undefined);
     return;
   }
-  if (isPlain(clone)) {
-    writer.ordinary(clone, Object.keys(clone));
-    return;
-  }
-  writer.attach(Tag.Attached, clone);
+  // A plain clone shows that the object hides nothing. The original is written, since the clone has lost its Buffers.
+  if (getPrototypeOf(getPrototypeOf(clone)) === null) writer.ordinary(object, keysOf(object), false);
+  else writer.attach(Tag.Attached, clone, bytesHeldBy(clone));
 }

@@ -1,4 +1,6 @@
-import { compile, literal, MAX_COMPILED_KEYS } from './compile.js';
+import { NativeMap, quote } from '../platform/built-ins.js';
+import { utf8Of } from '../platform/bytes.js';
+import { compile, MAX_COMPILED_KEYS } from './compile.js';
 import type { Writer } from './writer.js';
 
 /** Objects with more or longer keys are most likely dictionaries, whose keys do not come again. */
@@ -8,23 +10,25 @@ const MAX_KEY_LENGTH = 128;
 const MAX_WEIGHT = 32_768;
 const WORDS_PER_NODE = 16;
 
-type WriteFields = (writer: Writer, object: object) => void;
+/** `root` is `Object.prototype` if the object inherits from nothing else. */
+type WriteFields = (writer: Writer, object: object, root: object | undefined, hasOwn: typeof Object.hasOwn) => void;
 
 /** A list of keys that objects share, with the form in which it is sent. */
 export class WrittenShape {
   /** The keys as JSON in UTF-8, padded with spaces. */
   readonly words: number[] = [];
   readonly hash: number;
-  /** The message that last defined this shape, and its number there. */
-  message = 0;
+  /** The encoder that last wrote these keys, and the number that it gave the shape. */
+  encoderId = 0;
   index = 0;
   uses = 0;
-  /** For a wide shape: the count of uses at which to look again at how V8 holds its objects. */
-  nextProbe = 0;
   write: WriteFields | undefined = undefined;
 
   constructor(readonly keys: readonly string[]) {
-    const text = Buffer.from(`${JSON.stringify(keys)}   `);
+    // Given the whole array, JSON.stringify would call a `toJSON` that a library has put on `Array.prototype`.
+    let json = '';
+    for (let index = 0; index < keys.length; index++) json += `${index > 0 ? ',' : ''}${quote(keys[index]!)}`;
+    const text = utf8Of(`[${json}]   `);
     let hash = 0;
     for (let offset = 0; offset + 4 <= text.length; offset += 4) {
       const word = text.readInt32LE(offset);
@@ -38,9 +42,15 @@ export class WrittenShape {
   /** Gives each property a load of its own, which V8 can then specialise. */
   compile(): void {
     if (this.keys.length > MAX_COMPILED_KEYS) return;
-    const fields = this.keys.map(literal).map((key) => `writer.field(object, key = ${key}, object[${key}]);`);
-    const body = `let key; try { ${fields.join('')} } catch (thrown) { throw writer.locate(thrown, key); }`;
-    this.write = compile('writer, object', body);
+    let body = '';
+    for (let index = 0; index < this.keys.length; index++) {
+      const key = quote(this.keys[index]!);
+      // A getter may have deleted the property. Optimised code answers `in` for free, but must call `hasOwn`.
+      const isOwn = `root === undefined || ${key} in root ? hasOwn(object, key) : ${key} in object`;
+      body += `key = ${key}; if (${isOwn}) writer.value(object[${key}]); else writer.absent();`;
+    }
+    body = `let key; try { ${body} } catch (thrown) { throw writer.locate(thrown, key); }`;
+    this.write = compile('writer, object, root, hasOwn', body);
   }
 }
 
@@ -84,11 +94,12 @@ export function shapeOf(keys: readonly string[]): WrittenShape | undefined {
 /** Adds a few keys at a time, so that objects whose keys never come again cost little. */
 function learn(parent: KeyNode, keys: readonly string[], from: number): void {
   let node = parent;
-  for (const key of keys.slice(from, 2 * from + 2)) {
+  for (let index = from; index < keys.length && index < 2 * from + 2; index++) {
+    const key = keys[index]!;
     if (key.length > MAX_KEY_LENGTH) break;
     const child = new KeyNode(key);
     if (node.recent !== undefined) {
-      node.children ??= new Map().set(node.recent.key, node.recent);
+      node.children ??= new NativeMap<string, KeyNode>().set(node.recent.key, node.recent);
       node.children.set(key, child);
     }
     node.recent = child;

@@ -9,8 +9,10 @@ export interface Writer extends Output {
   /** Set inside errors and thrown values: what cannot be read or copied is described instead. */
   lenient: boolean;
   value(value: unknown): void;
-  /** Writes `value`, just read from `object[key]`. */
-  field(object: object, key: string, value: unknown): void;
+  /** Reads an own property and writes its value. */
+  field(object: object, key: string | number): void;
+  /** Stands in for a property that an earlier getter has deleted. */
+  absent(): void;
   /** Adds `key` to the path of a refusal. */
   locate(thrown: unknown, key: string): unknown;
   /** Throws, or if lenient writes a description in place of the current object. */
@@ -19,6 +21,6 @@ export interface Writer extends Output {
   begin(container: object): void;
   /** Calls `write` now, or in a deeply nested value once the stack has unwound. */
   contents<First, Second>(write: Contents<First, Second>, first: First, second: Second): void;
-  /** Writes an object as its `keys` and their values. */
-  ordinary(object: object, keys: string[]): void;
+  /** Writes an object as its `keys` and their values. `isPlain` says that its prototype is `Object.prototype`. */
+  ordinary(object: object, keys: string[], isPlain: boolean): void;
 }

@@ -32,10 +32,10 @@ if (parentPort) {
   const reply = pack(unpack((await once(parentPort, 'message'))[0]));
   parentPort.postMessage(reply, reply.transfer);
 } else if (process.send) {
-  process.once('message', (parcel) => process.send(pack(unpack(parcel))));
+  process.once('message', (packed) => process.send(pack(unpack(packed))));
 } else {
   const thread = new Worker(import.meta.filename, { resourceLimits: { stackSizeMb: 0.5 } });
-  await check('thread', thread, (parcel) => thread.postMessage(parcel, parcel.transfer));
+  await check('thread', thread, (packed) => thread.postMessage(packed, packed.transfer));
   const child = fork(import.meta.filename, { serialization: 'advanced' });
-  await check('child', child, (parcel) => child.send(parcel));
+  await check('child', child, (packed) => child.send(packed));
 }

@@ -100,11 +100,18 @@ describe('classes', () => {
       }
     }
     class NotFound extends HttpError {}
-    const parcel = packThrown(new NotFound(404));
+    const packed = packThrown(new NotFound(404));
     registerErrorClass(HttpError);
-    const received = send(parcel);
+    const received = send(packed);
     expect(Object.getPrototypeOf(received)).toBe(HttpError.prototype);
     expect([received.name, received.message, received.status, constructed]).toEqual(['Error', 'status 404', 404, 1]);
+  });
+
+  test('an error keeps its classes on its way through a thread that lacks them', () => {
+    class Declined extends RangeError {}
+    const passedOn = packThrown(rethrown(new Declined('no')));
+    registerErrorClass(Declined);
+    expect(send(passedOn)).toBeInstanceOf(Declined);
   });
 
   test('names tell apart classes that are called the same', () => {

@@ -8,9 +8,9 @@ import { send, thrownBy } from './support';
 const MiB = 1 << 20;
 
 function transferred(value, transfer) {
-  const parcel = pack(value, transfer);
-  takeOwnership(parcel, transfer);
-  return send(parcel);
+  const packed = pack(value, transfer);
+  takeOwnership(packed, transfer);
+  return send(packed);
 }
 
 test('a small buffer is copied inline, and detached only on acceptance', () => {
@@ -27,13 +27,13 @@ test('a large buffer moves with its views, and is not copied', () => {
   const buffer = new ArrayBuffer(MiB);
   const unused = new ArrayBuffer(MiB);
   const sent = { floats: new Float64Array(buffer, 8, 2), data: Buffer.from(buffer, 100, 3) };
-  const parcel = pack(sent, [buffer, unused]);
-  expect(parcel.attachments[0] === buffer && buffer.byteLength === MiB).toBe(true);
-  expect(parcel.size).toBe(MiB + parcel.bytes.length);
+  const packed = pack(sent, [buffer, unused]);
+  expect(packed.attachments[0] === buffer && buffer.byteLength === MiB).toBe(true);
+  expect(packed.size).toBe(MiB + packed.bytes.length);
   sent.data.write('abc');
-  takeOwnership(parcel, [buffer, unused]);
+  takeOwnership(packed, [buffer, unused]);
   expect([buffer.byteLength, unused.byteLength]).toEqual([0, 0]);
-  const { floats, data } = send(parcel);
+  const { floats, data } = send(packed);
   expect([data.toString(), floats.byteOffset, floats.length, floats.buffer === data.buffer]).toEqual([
     'abc',
     8,
@@ -54,10 +54,10 @@ test('other buffers that Node does not let go are copied at acceptance', () => {
   markAsUntransferable(marked);
   for (const buffer of [marked, new WebAssembly.Memory({ initial: 16 }).buffer]) {
     const bytes = new Uint8Array(buffer).fill(1);
-    const parcel = pack(bytes, [buffer]);
-    takeOwnership(parcel, [buffer]);
+    const packed = pack(bytes, [buffer]);
+    takeOwnership(packed, [buffer]);
     bytes.fill(2);
-    expect([bytes.length, send(parcel)[0]]).toEqual([MiB, 1]);
+    expect([bytes.length, send(packed)[0]]).toEqual([MiB, 1]);
   }
 });
 

@@ -1,9 +1,20 @@
 import { createSecretKey, webcrypto } from 'node:crypto';
 import { createHistogram } from 'node:perf_hooks';
+import { isDeepStrictEqual } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import { describe, expect, test } from 'vitest';
-import { decode, encode, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Memory, pack } from '../../src/values';
-import { fingerprint, send, throughMemory, throughParcel, thrownBy } from './support';
+import {
+  decode,
+  deserializeValue,
+  encode,
+  MAX_VALUE_BYTES,
+  MAX_VALUE_DEPTH,
+  Memory,
+  pack,
+  serializeValue,
+  unpack,
+} from '../../src/values';
+import { fingerprint, send, throughMemory, throughMessage, thrownBy } from './support';
 
 const range = (length, item) => Array.from({ length }, (_, index) => item(index));
 const MiB = 1 << 20;
@@ -19,6 +30,51 @@ describe('as structuredClone', () => {
         second: 2,
         third: undefined,
       }),
+      'a deleted property that is also inherited': () =>
+        ['role', 'toString'].flatMap((key) =>
+          [0, 200].flatMap((width) =>
+            [Object.prototype, { role: 'admin' }].map((prototype) => {
+              const object = Object.fromEntries([['first', 0], ...range(width, (at) => [`key${at}`, at]), [key, 2]]);
+              Object.defineProperty(object, 'first', { get: () => delete object[key] });
+              return Object.setPrototypeOf(object, prototype);
+            }),
+          ),
+        ),
+      'a getter that changes, deletes or cuts off later elements': () =>
+        [0, 30].flatMap((lead) =>
+          [(list) => list.fill('new', -1), (list) => delete list[lead + 1], (list) => list.pop()].map((change) => {
+            const list = [...range(lead, (index) => index), {}, 'old'];
+            Object.defineProperty(list[lead], 'changes', { enumerable: true, get: () => Boolean(change(list)) });
+            return list;
+          }),
+        ),
+      'long arrays with holes, properties and getters': () => {
+        let reads = 0;
+        const counted = { enumerable: true, get: () => ++reads };
+        return [
+          Object.assign(range(30, String), { extra: 1 }),
+          Object.assign(range(30, Number), { 40: 1 }),
+          Object.defineProperty(range(30, Number), 5, counted),
+          Object.defineProperty([...range(30, Number), {}], 5, counted),
+          Object.defineProperty(range(30, Number), 'extra', counted),
+        ];
+      },
+      'a hidden element and an extra property': () =>
+        Object.defineProperty(Object.assign([1, 2], { extra: 3 }), 0, { enumerable: false }),
+      'binary data and patterns whose subclasses misreport them': () => {
+        const lying = (Class, lies) => {
+          class Liar extends Class {}
+          for (const [key, value] of Object.entries(lies)) Object.defineProperty(Liar.prototype, key, { value });
+          return Liar;
+        };
+        const lies = { byteLength: 1, byteOffset: 1, length: 1, buffer: new ArrayBuffer(9), resizable: true };
+        return [
+          new (lying(Uint16Array, lies))([1, 2, 3]),
+          new (lying(DataView, lies))(new ArrayBuffer(4), 2),
+          new (lying(ArrayBuffer, lies))(4),
+          new (lying(RegExp, { source: 'b', flags: 'y', global: false }))('a', 'gi'),
+        ];
+      },
       'subclasses that override how they are read': () => [
         new (class extends Map {
           forEach() {}
@@ -89,7 +145,7 @@ describe('as structuredClone', () => {
 
   test('more shapes than the caches hold', () => {
     const sent = range(20_000, (index) => range(3, () => ({ [`first${index}`]: index, shared: true }))).flat();
-    expect(JSON.stringify(throughParcel(sent))).toBe(JSON.stringify(sent));
+    expect(JSON.stringify(throughMessage(sent))).toBe(JSON.stringify(sent));
   });
 
   test('a view follows the length of its resizable buffer only if the original does', () => {
@@ -129,10 +185,10 @@ describe('getters', () => {
     const outer = {
       first: { first: 'outer text', second: 'more outer text' },
       get second() {
-        return throughParcel(inner);
+        return throughMessage(inner);
       },
     };
-    for (let round = 0; round < 80; round++) expect(throughParcel([outer, inner])).toEqual([outer, inner]);
+    for (let round = 0; round < 80; round++) expect(throughMessage([outer, inner])).toEqual([outer, inner]);
   });
 
   test('throw through as themselves', () => {
@@ -156,24 +212,24 @@ describe('binary data', () => {
     expect(second).toBe(first);
   });
 
-  test('a large buffer is copied once, and the parcel is a snapshot of it', () => {
+  test('a large buffer is copied once, and the packed value is a snapshot of it', () => {
     const bytes = new Uint8Array(256 * MiB);
     bytes[bytes.length - 1] = 9;
-    const parcel = pack({ bytes, tail: bytes.subarray(-1) });
+    const packed = pack({ bytes, tail: bytes.subarray(-1) });
     bytes[bytes.length - 1] = 0;
-    expect(parcel.transfer.length).toBe(1);
-    expect(parcel.size).toBe(bytes.length + parcel.bytes.length);
-    expect(parcel.bytes).toBeTypeOf('string');
-    const received = send(parcel);
+    expect(packed.transfer.length).toBe(1);
+    expect(packed.size).toBe(bytes.length + packed.bytes.length);
+    expect(packed.bytes).toBeTypeOf('string');
+    const received = send(packed);
     expect(received.tail[0]).toBe(9);
     expect(received.tail.buffer === received.bytes.buffer).toBe(true);
   });
 
   test('many medium buffers and large strings arrive whole', () => {
     const sent = [range(60, (index) => Buffer.alloc(40_000, index)), 'é'.repeat(MiB), '漢\ud800'.repeat(MiB)];
-    const parcel = pack(sent);
-    expect(parcel.size).toBeGreaterThan(60 * 40_000 + 5 * MiB);
-    const [buffers, ...texts] = send(parcel);
+    const packed = pack(sent);
+    expect(packed.size).toBeGreaterThan(60 * 40_000 + 5 * MiB);
+    const [buffers, ...texts] = send(packed);
     expect(Buffer.concat(buffers).equals(Buffer.concat(sent[0]))).toBe(true);
     expect(texts[0] === sent[1] && texts[1] === sent[2]).toBe(true);
   });
@@ -232,15 +288,92 @@ test("Node's own classes are copied or refused as structuredClone does on this v
     }
   };
   const values = [
+    Object.assign(new URL('file:///a'), { own: 1 }),
+    new (class extends URL {
+      own = 1;
+    })('file:///a'),
     new URL('file:///a'),
     new URLSearchParams('a=1'),
     new Headers(),
     new AbortController(),
     new TextEncoder(),
+    Object.assign(new EventTarget(), { own: 1 }),
     new EventTarget(),
   ];
   for (const value of [...values, ...values])
     expect(outcome(throughMemory, value)).toEqual(outcome(structuredClone, value));
+});
+
+test('a packed value counts the memory that its host objects hold', async () => {
+  const secret = Buffer.alloc(100_000);
+  const cryptoKey = await webcrypto.subtle.importKey('raw', secret, { name: 'HMAC', hash: 'SHA-256' }, true, ['sign']);
+  for (const held of [new Blob([secret]), new File([secret], 'name'), createSecretKey(secret), cryptoKey]) {
+    const { size } = pack({ held, again: held });
+    expect(size).toBeGreaterThan(100_000);
+    expect(size).toBeLessThan(102_000);
+  }
+});
+
+test('a copy is the same whatever has been done to the built-ins since the library loaded', () => {
+  const error = Object.assign(new TypeError('failed'), { code: 'E', stack: 'TypeError: failed' });
+  const sent = [
+    range(100, (id) => ({ id, replaced: 'some text', toString: 1 })),
+    [new Date(1), /a/gi, new Map([[1, new Set([2])]]), Object(1), 2n ** 70n, '漢'.repeat(40), error],
+    [new Float32Array(3), new DataView(new ArrayBuffer(2, { maxByteLength: 4 })), Object.create(Map.prototype)],
+  ];
+  const typedArrays = Object.getPrototypeOf(Int8Array.prototype);
+  const replaced = [
+    [globalThis, 'Date Map Set RegExp BigInt Error TypeError Function Buffer JSON Reflect structuredClone performance'],
+    [globalThis, 'Array ArrayBuffer DataView Uint8Array Float32Array'],
+    [Object, 'keys values create hasOwn getPrototypeOf defineProperty getOwnPropertyNames'],
+    [Array.prototype, 'toJSON'],
+    [Date.prototype, 'getTime'],
+    [RegExp.prototype, 'exec test source flags global'],
+    [Map.prototype, 'forEach entries'],
+    [Set.prototype, 'forEach values'],
+    [typedArrays, 'byteLength'],
+    [Object.prototype, 'toJSON get resizable'],
+  ].flatMap(([holder, keys]) =>
+    keys.split(' ').map((key) => [holder, key, Object.getOwnPropertyDescriptor(holder, key)]),
+  );
+  const { defineProperty } = Object;
+  const broken = { __proto__: null, value: () => 'broken', configurable: true, writable: true };
+  let received: unknown;
+  try {
+    for (const [holder, key] of replaced) defineProperty(holder, key, broken);
+    received = unpack(pack(sent));
+  } finally {
+    for (const [holder, key, descriptor] of replaced.reverse()) {
+      if (descriptor) defineProperty(holder, key, descriptor);
+      else delete holder[key];
+    }
+  }
+  const expected = structuredClone(sent);
+  expected[1][6] = error;
+  expect(fingerprint(received)).toEqual(fingerprint(expected));
+});
+
+test("neither a copy nor a refusal changes the caller's last match", () => {
+  /(\d+)/.test('abc 123');
+  throughMemory('漢'.repeat(40));
+  thrownBy(() => pack({ list: [new ReadableStream()] }));
+  expect(RegExp.$1).toBe('123');
+});
+
+describe('serializeValue', () => {
+  test('holds large data itself, and is refused at its limit', () => {
+    const sent = [Buffer.alloc(MiB, 'abc'), new Uint8Array(MiB).fill(1), 'é'.repeat(MiB), '漢'.repeat(MiB)];
+    const bytes = serializeValue(sent);
+    expect(isDeepStrictEqual(deserializeValue(bytes), sent)).toBe(true);
+    expect(serializeValue(sent, bytes.length).length).toBe(bytes.length);
+    expect(() => serializeValue(sent, bytes.length - 1)).toThrow(`at most ${bytes.length - 1} bytes`);
+    expect(() => serializeValue([1, 2, 3], 10)).toThrow('at most 10 bytes');
+  });
+
+  test('leaves nothing of an earlier value in its padding', () => {
+    serializeValue('#'.repeat(100));
+    expect(Buffer.from(serializeValue([Buffer.of(1), Buffer.of(2)])).includes('#')).toBe(false);
+  });
 });
 
 describe('refusals', () => {
@@ -291,7 +424,7 @@ describe('limits', () => {
 
   test('the deepest value arrives, and one level more is refused', () => {
     let depth = 0;
-    for (let value = throughParcel(nested(MAX_VALUE_DEPTH)); value !== 'core'; depth++) {
+    for (let value = throughMessage(nested(MAX_VALUE_DEPTH)); value !== 'core'; depth++) {
       value = value.next ?? [...value.values()][0];
     }
     expect(depth).toBe(MAX_VALUE_DEPTH);
@@ -321,6 +454,6 @@ describe('limits', () => {
 
   test('a million objects and 100,000 keys', () => {
     const sent = [range(1e6, (id) => ({ id })), Object.fromEntries(range(1e5, (index) => [`key${index}`, index]))];
-    expect(JSON.stringify(throughParcel(sent)) === JSON.stringify(sent)).toBe(true);
+    expect(JSON.stringify(throughMessage(sent)) === JSON.stringify(sent)).toBe(true);
   });
 });

@@ -1,58 +1,44 @@
-import { Deserializer, Serializer } from 'node:v8';
+import { Buffer } from 'node:buffer';
 import { crc32 } from 'node:zlib';
+import { deserializeValue, serializeValue } from '@threadwright/core';
 import { BacklogStoreError, messageOf, UnstorableInputError } from '../errors.js';
 import type { Failure } from '../store.js';
-import { fitsJson, isExactInJson } from './fits-json.js';
-import { flatten, type Graph } from './flatten.js';
-import { unflatten } from './unflatten.js';
+import type { Payload } from './payload.js';
+import { readVersion1 } from './version-1.js';
+
+export type { Payload };
 
 /*
- * A record is a CRC-32 of the rest (4 bytes, little-endian), the format's version (1 byte), and then an array of the
- * value's graph, the priority and the timeout. A small array that JSON holds exactly is in JSON, which is several times
- * quicker, and so begins with "[". Any other is in V8's serialization format, which Node keeps readable.
- * Records outlive releases: a change needs a new version, and a new sample in test/fixtures beside the old ones.
+ * A record of format version 2. Numbers are little-endian.
+ *
+ *   offset  bytes
+ *        0      4  a CRC-32 of all that follows
+ *        4      1  the version
+ *        5      8  the priority, a float, or NaN for none
+ *       13      8  the timeout in milliseconds, likewise
+ *       21         the input, as core's `serializeValue` writes it
+ *
+ * Records outlive releases. Every version starts with the same two fields. A change needs a new version, and a new
+ * sample in test/fixtures beside the old ones.
  */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const VERSION_OFFSET = 4;
-const HEADER = String.fromCharCode(0, 0, 0, 0, FORMAT_VERSION);
-const JSON_START = '['.charCodeAt(0);
+const BODY_OFFSET = 5;
+const PRIORITY_OFFSET = 5;
+const TIMEOUT_OFFSET = 13;
+const INPUT_OFFSET = 21;
 
 /** In base64 this still fits in a JavaScript string, and in a Redis one. */
-const MAX_RECORD_BYTES = 256 * 2 ** 20;
-
-export interface Payload {
-  readonly input: unknown;
-  readonly priority?: number | undefined;
-  readonly timeoutMs?: number | undefined;
-}
-
-type Body = [graph: Graph, priority: number | null | undefined, timeoutMs: number | null | undefined];
-
-/** The result begins with the header. */
-function writeBody(body: Body): Buffer {
-  const [graph, priority = null, timeoutMs = null] = body;
-  if (isExactInJson(priority) && isExactInJson(timeoutMs) && fitsJson(graph)) {
-    return Buffer.from(HEADER + JSON.stringify(body));
-  }
-  const serializer = new Serializer();
-  serializer.writeRawBytes(Buffer.from(HEADER));
-  serializer.writeHeader();
-  serializer.writeValue(body);
-  return serializer.releaseBuffer();
-}
-
-function readBody(record: Buffer): Body {
-  if (record[HEADER.length] === JSON_START) return JSON.parse(record.toString('utf8', HEADER.length));
-  const deserializer = new Deserializer(record.subarray(HEADER.length));
-  deserializer.readHeader();
-  return deserializer.readValue();
-}
+const MAX_INPUT_BYTES = 256 * 2 ** 20;
 
 export function encodeRecord(taskName: string, { input, priority, timeoutMs }: Payload): Buffer {
   try {
-    const record = writeBody([flatten(input, 'input'), priority, timeoutMs]);
-    if (record.length > MAX_RECORD_BYTES)
-      throw new RangeError(`it takes ${record.length} bytes, and the limit is 256 MiB`);
+    const bytes = serializeValue(input, MAX_INPUT_BYTES);
+    const record = Buffer.allocUnsafe(INPUT_OFFSET + bytes.length);
+    record[VERSION_OFFSET] = FORMAT_VERSION;
+    record.writeDoubleLE(priority ?? NaN, PRIORITY_OFFSET);
+    record.writeDoubleLE(timeoutMs ?? NaN, TIMEOUT_OFFSET);
+    record.set(bytes, INPUT_OFFSET);
     record.writeUInt32LE(crc32(record.subarray(VERSION_OFFSET)));
     return record;
   } catch (cause) {
@@ -63,19 +49,27 @@ export function encodeRecord(taskName: string, { input, priority, timeoutMs }: P
 export function decodeRecord(id: string, bytes: Uint8Array): Payload {
   try {
     const record = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    if (record.length < HEADER.length || record.readUInt32LE() !== crc32(record.subarray(VERSION_OFFSET))) {
+    if (record.length < BODY_OFFSET || record.readUInt32LE() !== crc32(record.subarray(VERSION_OFFSET))) {
       throw new Error('it is damaged');
     }
-    if (record[VERSION_OFFSET] !== FORMAT_VERSION) {
-      throw new Error(
-        `its format is version ${record[VERSION_OFFSET]}, and this release reads version ${FORMAT_VERSION}`,
-      );
+    const version = record[VERSION_OFFSET];
+    if (version === 1) return readVersion1(record.subarray(BODY_OFFSET));
+    if (version !== FORMAT_VERSION) {
+      throw new Error(`its format is version ${version}, and this release reads versions 1 to ${FORMAT_VERSION}`);
     }
-    const [graph, priority, timeoutMs] = readBody(record);
-    return { input: unflatten(graph), priority: priority ?? undefined, timeoutMs: timeoutMs ?? undefined };
+    return {
+      input: deserializeValue(record.subarray(INPUT_OFFSET)),
+      priority: optionalNumber(record, PRIORITY_OFFSET),
+      timeoutMs: optionalNumber(record, TIMEOUT_OFFSET),
+    };
   } catch (cause) {
     throw new BacklogStoreError(`The stored task ${id} cannot be read: ${messageOf(cause)}`, { cause });
   }
+}
+
+function optionalNumber(record: Buffer, offset: number): number | undefined {
+  const number = record.readDoubleLE(offset);
+  return Number.isNaN(number) ? undefined : number;
 }
 
 export function encodeFailure(error: unknown): Failure {

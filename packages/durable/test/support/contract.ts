@@ -77,7 +77,7 @@ export function backlogContract(describeStore, { reclaimMs }) {
       const scene = await set();
       const error = await failureOf(scene.backlog.add('work', { order: { memory: new SharedArrayBuffer(8) } }));
       expect(error).toBeInstanceOf(UnstorableInputError);
-      expect(error.message).toContain('input.order.memory is shared memory');
+      expect(error.message).toContain('a SharedArrayBuffer at .order.memory cannot be copied');
       expect(await scene.backlog.size()).toBe(0);
     });
 

@@ -1,8 +1,12 @@
 // The bytes between an owner and a child. Node's own IPC is not used: it cannot be read from inside a synchronous loop,
 // drops what is unsent when the child dies, and copies shared memory without a word.
 //
+// Users' values are not copied here: core has already packed them. A message is a small tree of plain data around them.
+// `v8.Serializer` could write that tree, but it halves the benchmark row `process`.
+//
 // A stream is a series of segments: one byte of `Segment`, a 32-bit length, and that many bytes. A message is a `Head`
-// segment, preceded by one `Bulk` segment for each large run of bytes in it, which is so spared two copies.
+// segment, preceded by one `Bulk` segment for each large run of bytes in it, which saves copying that run into the head
+// and out again.
 
 /** The child's descriptors. Each pipe goes one way, so that a death cannot reset one that still holds messages. */
 export const FROM_OWNER = 3;

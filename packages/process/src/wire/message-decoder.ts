@@ -1,4 +1,9 @@
+import { Buffer } from 'node:buffer';
 import { BULK_BYTES, Tag } from './format.js';
+
+// Taken now, because a program or a task may replace them.
+const { ArrayBuffer: NativeArrayBuffer } = globalThis;
+const { construct } = Reflect;
 
 /** Turns the segments of one stream back into messages. */
 export class MessageDecoder {
@@ -46,8 +51,11 @@ export class MessageDecoder {
         return this.bytes(Buffer.allocUnsafe);
       case Tag.ArrayBuffer:
         return this.arrayBuffer();
-      case Tag.Array:
-        return Array.from({ length: this.count() }, () => this.value());
+      case Tag.Array: {
+        const items: unknown[] = [];
+        for (let count = this.count(); count > 0; count--) items.push(this.value());
+        return items;
+      }
       case Tag.NewShape: {
         const keys = this.value() as string[];
         this.shapes.push(keys);
@@ -84,8 +92,8 @@ export class MessageDecoder {
     const bytes = this.bytes(Buffer.allocUnsafeSlow);
     const maxByteLength = this.value();
     if (maxByteLength === undefined) return bytes.buffer;
-    const resizable: ArrayBuffer = Reflect.construct(ArrayBuffer, [bytes.length, { maxByteLength }]);
-    new Uint8Array(resizable).set(bytes);
+    const resizable: ArrayBuffer = construct(NativeArrayBuffer, [bytes.length, { maxByteLength }]);
+    Buffer.from(resizable).set(bytes);
     return resizable;
   }
 

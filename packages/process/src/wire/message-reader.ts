@@ -1,3 +1,4 @@
+import { Buffer } from 'node:buffer';
 import { SEGMENT_HEADER_BYTES, Segment } from './format.js';
 import { MessageDecoder } from './message-decoder.js';
 

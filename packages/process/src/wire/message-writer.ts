@@ -1,7 +1,12 @@
+import { Buffer } from 'node:buffer';
 import { types } from 'node:util';
 import { BULK_BYTES, SEGMENT_HEADER_BYTES, Segment, Tag } from './format.js';
 
-const BEYOND_LATIN1 = /[\u0100-\uffff]/;
+// Taken now, because a program or a task may replace them.
+const { getPrototypeOf, keys: keysOf, prototype: objectPrototype } = Object;
+const { isArray } = Array;
+const { DOMException } = globalThis;
+
 const SCRATCH_BYTES = 4 * BULK_BYTES;
 
 function refuse(what: string): never {
@@ -22,8 +27,8 @@ function sameKeys(some: readonly string[], others: readonly string[]): boolean {
 }
 
 /**
- * Encodes the messages of one stream. The pool has already turned users' values into bytes, so a message is a small tree
- * of plain data in one of a few shapes. Anything else in it is bound to its process, and is refused.
+ * Encodes the messages of one stream. Each is plain data in one of a few shapes. Anything else in it is an attachment
+ * of a packed value that is bound to its process, and is refused.
  */
 export class MessageWriter {
   private readonly scratch = Buffer.allocUnsafeSlow(SCRATCH_BYTES);
@@ -65,27 +70,28 @@ export class MessageWriter {
   }
 
   private string(text: string): void {
-    // Unlike UTF-8, these two keep a lone surrogate.
-    if (BEYOND_LATIN1.test(text)) this.run(Tag.Utf16, Buffer.from(text, 'utf16le'));
-    else this.run(Tag.Latin1, Buffer.from(text, 'latin1'));
+    const latin1 = Buffer.from(text, 'latin1');
+    // A regular expression would tell sooner, but change the caller's `RegExp.$1`. UTF-8 would lose a lone surrogate.
+    if (latin1.toString('latin1') === text) this.run(Tag.Latin1, latin1);
+    else this.run(Tag.Utf16, Buffer.from(text, 'utf16le'));
   }
 
   private object(object: object): void {
-    if (Object.getPrototypeOf(object) === Object.prototype) this.fields(object as Record<string, unknown>);
-    else if (Array.isArray(object)) {
+    if (getPrototypeOf(object) === objectPrototype) this.fields(object as Record<string, unknown>);
+    else if (isArray(object)) {
       this.counted(Tag.Array, object.length);
-      for (const item of object) this.value(item);
-    } else if (ArrayBuffer.isView(object) && types.isSharedArrayBuffer(object.buffer)) refuse('shared memory');
+      for (let index = 0; index < object.length; index++) this.value(object[index]);
+    } else if (types.isArrayBufferView(object) && types.isSharedArrayBuffer(object.buffer)) refuse('shared memory');
     else if (types.isUint8Array(object)) this.run(Tag.Bytes, object);
     else if (types.isArrayBuffer(object)) {
       const { resizable, maxByteLength } = object as { resizable?: boolean; maxByteLength?: number };
-      this.run(Tag.ArrayBuffer, new Uint8Array(object));
+      this.run(Tag.ArrayBuffer, Buffer.from(object));
       this.value(resizable ? maxByteLength : undefined);
     } else refuse(`a ${object.constructor?.name}`);
   }
 
   private fields(object: Record<string, unknown>): void {
-    const keys = Object.keys(object);
+    const keys = keysOf(object);
     const shape = this.shapes.findIndex((known) => sameKeys(known, keys));
     if (shape >= 0) this.counted(Tag.KnownShape, shape);
     else {

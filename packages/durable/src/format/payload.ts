@@ -1,0 +1,6 @@
+/** What a record holds. */
+export interface Payload {
+  readonly input: unknown;
+  readonly priority?: number | undefined;
+  readonly timeoutMs?: number | undefined;
+}
