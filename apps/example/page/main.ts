@@ -1,43 +1,35 @@
-import 'uplot/dist/uPlot.min.css';
-import './theme.css';
-import './panels.css';
-import './send.js';
-import type { Message } from '../src/service/dashboard/messages.js';
-import { showSample } from './charts.js';
-import { showControls } from './controls.js';
-import { byId, formatNumber } from './dom.js';
-import { showFacts, showFindings, showLog, showThreads } from './panels.js';
-import { showRequests } from './traces.js';
+import type { Status } from '../src/service/page-messages.js';
+import { clearDrills, showDrills } from './drills.js';
+import { clearResponse } from './send.js';
+import { byId, poll, requestJson } from './shared.js';
+import { clearTraces, showRequests } from './traces.js';
+import './page.css';
 
-const RECONNECT_MS = 1000;
+const REFRESH_MS = 500;
 
-function show({ status, sample, findings, pendingJobs, log, requests }: Message): void {
-  if (status) {
-    showFacts(status);
-    showControls(status);
-    showThreads(status.threads);
-  }
-  if (sample) showSample(sample);
-  if (findings) showFindings(findings);
-  if (pendingJobs !== undefined) byId('pending-jobs').textContent = formatNumber(pendingJobs);
-  if (log) showLog(log);
-  if (requests) showRequests(requests);
+let startedAt: number | undefined;
+
+async function refresh(): Promise<void> {
+  const status = await requestJson<Status>('GET', '/status');
+  if (startedAt !== undefined && status.startedAt !== startedAt)
+    for (const clear of [clearDrills, clearResponse, clearTraces]) clear();
+  startedAt = status.startedAt;
+  showDrills(status.drills);
+  showRequests(status.requests);
 }
 
-function showConnection(state: 'live' | 'offline'): void {
-  Object.assign(byId('connection'), { textContent: state, className: `pill ${state}` });
+// The dashboard says when the service does not answer.
+void poll(REFRESH_MS, refresh, () => {});
+
+/** Makes the frame as tall as the dashboard, so that the page scrolls as one. */
+function fitFrame(): void {
+  const body = frame.contentDocument?.body;
+  if (!body) return;
+  new ResizeObserver(() => {
+    if (body === frame.contentDocument?.body) frame.height = String(Math.ceil(body.getBoundingClientRect().height));
+  }).observe(body);
 }
 
-function connect(): void {
-  const events = new EventSource('/events');
-  events.onopen = () => showConnection('live');
-  events.onmessage = ({ data }) => show(JSON.parse(data));
-  // An EventSource gives up for good at the 503 of a service that is stopping.
-  events.onerror = () => {
-    events.close();
-    showConnection('offline');
-    setTimeout(connect, RECONNECT_MS);
-  };
-}
-
-connect();
+const frame = byId<HTMLIFrameElement>('dashboard');
+frame.onload = fitFrame;
+fitFrame();

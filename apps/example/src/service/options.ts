@@ -3,8 +3,8 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { POLICIES, type PoolOptions, QUEUES } from './render-pool.js';
 
-export const MOST_THREADS = Math.max(16, 2 * availableParallelism());
-export const MOST_QUEUED = 10_000;
+const MOST_THREADS = Math.max(16, 2 * availableParallelism());
+const MOST_QUEUED = 10_000;
 
 export const usage = `Usage: npm start -- --serve [options]
 

@@ -1,8 +1,7 @@
+import { dashboard } from '@threadwright/dashboard';
 import Fastify from 'fastify';
-import { ReplaySubject, Subject } from 'rxjs';
-import { Drills } from './dashboard/drills.js';
-import { createFeed } from './dashboard/feed.js';
-import type { RequestView } from './dashboard/messages.js';
+import { ReplaySubject } from 'rxjs';
+import { Drills } from './drills.js';
 import { drainable } from './http/drain.js';
 import { sendError } from './http/errors.js';
 import { acceptMarkdown } from './http/markdown-body.js';
@@ -11,9 +10,9 @@ import { traceRequests } from './http/tracing.js';
 import { Jobs } from './jobs.js';
 import type { ServiceOptions } from './options.js';
 import { createRenderPool } from './render-pool.js';
-import { dashboardRoutes } from './routes/dashboard.js';
 import { jobRoutes } from './routes/jobs.js';
 import { monitoringRoutes } from './routes/monitoring.js';
+import { pageRoutes } from './routes/page.js';
 import { renderRoutes } from './routes/render.js';
 import { startTelemetry } from './telemetry.js';
 
@@ -33,10 +32,9 @@ export function createService(options: ServiceOptions): Service {
   const telemetry = startTelemetry();
   const pool = createRenderPool(options);
   const jobs = new Jobs(options);
-  const requests = new Subject<RequestView>();
   const stopping = new ReplaySubject<void>(1);
   const drills = new Drills(pool, stopping);
-  const feed = createFeed({ options, pool, jobs, drills, requests, stopping });
+  const pools = dashboard({ backlogs: { jobs: jobs.backlog }, controls: true });
 
   const app = Fastify({
     bodyLimit: options.bodyLimit,
@@ -51,12 +49,13 @@ export function createService(options: ServiceOptions): Service {
   const drain = drainable(app);
   app.register(async (api) => {
     acceptMarkdown(api);
-    traceRequests(api, requests);
+    traceRequests(api);
     renderRoutes(api, pool, options.timeoutMs);
     jobRoutes(api, jobs);
   });
-  monitoringRoutes(app, pool, telemetry);
-  dashboardRoutes(app, { pool, drills, feed });
+  monitoringRoutes(app, telemetry);
+  pageRoutes(app, drills, telemetry.spans);
+  app.all('/pools', pools.handler);
 
   return {
     async listen() {
@@ -69,6 +68,7 @@ export function createService(options: ServiceOptions): Service {
       stopping.next();
       const unanswered = await drain(UPLOAD_TIMEOUT_MS + 2 * options.timeoutMs);
       await app.close();
+      await pools.close();
       await Promise.all([pool, jobs.pool].map((each) => each.shutdownGracefully({ timeoutMs: POOL_STOP_MS })));
       await jobs.backlog.close();
       return unanswered;

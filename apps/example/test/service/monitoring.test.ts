@@ -9,12 +9,18 @@ test("a request joins its caller's trace, with its task's span inside its own", 
   const response = await service.post('/render', 'a', { headers: { traceparent: `00-${traceId}-${callerId}-01` } });
   expect(response.headers.get('x-trace-id')).toBe(traceId);
   const [request, task, ...others] = await service.spansOf(response);
-  expect(request).toMatchObject({ name: 'POST /render', parentSpanId: callerId, failed: false });
+  expect(request).toMatchObject({ name: 'POST /render', parentSpanId: callerId, outcome: 'fulfilled' });
   expect(task.parentSpanId).toBe(request.spanId);
   expect(Object.values(task.attributes)).toContain('render-1');
   expect(others).toEqual([]);
-  const [listed] = await service.until('requests', () => true);
-  expect(listed).toEqual({ traceId, name: request.name, status: 200, durationMs: expect.closeTo(request.durationMs) });
+  const [listed] = (await service.untilStatus(() => true)).requests;
+  expect(listed).toEqual({
+    traceId,
+    spanId: request.spanId,
+    name: request.name,
+    status: 200,
+    durationMs: request.durationMs,
+  });
   expect((await service.call('GET', `/traces/${'0'.repeat(32)}`)).status).toBe(404);
 });
 
@@ -31,29 +37,17 @@ test.each([[[]], [['--processes']]])(
   async (args) => {
     const service = await startService(args);
     for (const name of ['steady', 'overload', 'fail', 'crash', 'hang']) {
-      expect((await service.call('PUT', `/drills/${name}?seconds=2`)).status).toBe(204);
+      expect(await (await service.call('PUT', `/drills/${name}?seconds=2`)).json()).toContain(name);
     }
-    await service.until('status', ({ drills }) => drills.length > 0);
-    await service.until('status', ({ drills }) => drills.length === 0);
+    await service.untilStatus(({ drills }) => drills.length === 0);
     expect(await (await service.post('/render', 'a')).text()).toBe('<p>a</p>\n');
   },
 );
 
-test('the controls refuse what is out of range', async () => {
+test('the drills refuse what is out of range', async () => {
   const service = await startService();
   expect((await service.call('PUT', '/drills/hang?seconds=61')).status).toBe(400);
   expect((await service.call('PUT', '/drills/constructor')).status).toBe(400);
-  for (const sizes of [
-    { maximumPoolSize: 0 },
-    { maximumPoolSize: 10_000 },
-    { corePoolSize: 2 },
-    { queueCapacity: 0 },
-    { corePoolSize: null },
-    { corePoolSise: 1 },
-  ]) {
-    expect((await service.resize(sizes)).status).toBe(400);
-  }
-  expect(await (await service.resize({})).json()).toMatchObject({ corePoolSize: 1, maximumPoolSize: 1 });
 });
 
 test('other origins and other host names are refused', async () => {
@@ -74,7 +68,7 @@ test('other origins and other host names are refused', async () => {
     { host: `localhost.other.test:${port}` },
   ];
   for (const headers of foreign) {
-    for (const route of ['PUT /drills/hang', 'POST /jobs', 'POST /thread-dump', 'GET /events']) {
+    for (const route of ['PUT /drills/hang', 'POST /jobs', 'POST /pools?call=dump', 'GET /status']) {
       expect(await statusOf(...route.split(' '), headers), `${route} ${JSON.stringify(headers)}`).toBe(403);
     }
   }

@@ -1,112 +1,80 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { chromiumPath, launchBrowser, MISSING } from './browser.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { describeInChromium, expectAccessible, open, viewerOf } from '../../../../packages/dashboard/test/browser.js';
 import { dataFolder, startService } from './service.js';
 
-const skip = chromiumPath === undefined && !process.env.CI;
-if (skip) console.warn(MISSING);
+async function openPage({ url }) {
+  const opened = await open(url);
+  const pools = viewerOf(opened.page.frameLocator('#dashboard'));
+  await pools.see('#threads', 'render-1');
+  return { ...opened, pools };
+}
 
-describe.skipIf(skip)('the live page, in Chromium', () => {
-  let browser = null;
-  beforeAll(async () => {
-    browser = await launchBrowser();
-  });
-  afterAll(() => browser?.close());
-
-  async function newPage() {
-    const page = await browser.newPage();
-    page.setDefaultTimeout(50_000);
-    onTestFinished(() => page.close());
-    return page;
-  }
-
-  /** `problems` gathers script errors, breaches of the Content-Security-Policy, and requests to other origins. */
-  async function open({ url }) {
-    const page = await newPage();
-    const problems = [];
-    page.on('pageerror', (error) => problems.push(error));
-    page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));
-    page.on('request', (request) => request.url().startsWith(url) || problems.push(request.url()));
-    await page.goto(url);
-    const see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-    const press = (name) => page.getByRole('button', { name, exact: true }).click();
-    await see('#threads', 'render-1');
-    return { page, problems, see, press };
-  }
-
-  test('overload shows in the charts and in the findings', async () => {
-    const { page, problems, see, press } = await open(await startService(['--capacity', '5']));
-    await press('Overload');
-    await Promise.all(['queue', 'throughput', 'latency', 'refusals'].map((chart) => see(`#${chart} b`, /[1-9]/)));
-    await see('.finding', 'go to the rejection policy');
-    // Axes and grid are grey, so a strong red is the line.
-    const hasLine = await page.locator('#refusals canvas').evaluate((canvas) => {
-      const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-      return data.some((red, at) => at % 4 === 0 && red > 200 && data[at + 1] < 80);
-    });
-    expect(hasLine).toBe(true);
-    await press('Overload');
-    await see('.healthy', 'No findings');
-    expect(problems).toEqual([]);
-  });
-
-  test('a hung thread shows in the table and in a dump, and is replaced', async () => {
-    const { page, problems, see, press } = await open(await startService());
+describeInChromium('the page, in Chromium', () => {
+  test('the drills show in the dashboard, and tasks that never ran show as such in a trace', async () => {
+    const { page, problems, see, press, pools } = await openPage(await startService());
     await press('Hang a thread');
-    await see('#threads .slow', 'spinForever');
-    await press('Capture');
-    await see('#dump', 'render-1');
-    expect(await page.textContent('#dump')).toMatch(/at spinForever .*tasks\.js:\d+/);
+    await pools.see('#threads', 'spinForever');
+    await pools.press('Capture');
+    await pools.see('#dump', /at spinForever \(apps\/example\/src\/service\/tasks\.ts:\d+/);
+    await press('Preview');
+    await see('#trace', 'cancelled, never ran');
+    expect(await page.locator('.bar').evaluateAll((bars) => bars.map((bar) => bar.className))).toEqual([
+      'bar fulfilled',
+      'bar cancelled unrun',
+      'bar cancelled unrun',
+    ]);
+    await expectAccessible(page);
     await press('Hang a thread');
-    await see('#log', 'render-1 exited: killed');
-    await press('Render');
-    await see('#outcome', '200 OK');
-    expect(problems).toEqual([]);
-  });
-
-  test('sizing advice needs load', async () => {
-    const { see, press } = await open(await startService());
-    await press('Suggest a size');
-    await see('#advice', 'Put it under load first');
-    await press('Steady');
-    await see('#throughput b', /[1-9]/);
-    await press('Suggest a size');
-    await see('#advice', /Threads: \d+/);
-  });
-
-  test('crashes and failures are logged', async () => {
-    const { see, press } = await open(await startService());
+    await pools.see('#log', 'render-1 exited: killed');
     await press('Fail tasks');
-    await see('#log', 'This task always fails');
-    await press('Crash threads');
-    await see('#log', 'exited: crashed');
+    await pools.see('#log', 'This task always fails');
+    expect(problems).toEqual([]);
   });
 
-  test('the pool can be resized, and a wrong size is explained', async () => {
+  test('with six tabs open a request is answered, as text, and its trace keeps focus as more arrive', async () => {
     const service = await startService();
-    const { page, see, press } = await open(service);
-    await page.getByLabel('Core').fill('2');
-    await press('Resize');
-    await see('#problem', 'at most maximumPoolSize');
-    await page.getByLabel('Maximum').fill('3');
-    await page.getByLabel('Queue').fill('12');
-    await press('Resize');
-    await see('#queue-kind', 'of 12');
-    expect((await service.untilQueued(0)).sizes).toEqual({ corePoolSize: 2, maximumPoolSize: 3, queueCapacity: 12 });
-    expect(await page.isHidden('#problem')).toBe(true);
-  });
-
-  test("a request's trace is shown, and its text stays text", async () => {
-    const { page, problems, see, press } = await open(await startService());
+    const { page, problems, see, press } = await openPage(service);
+    for (let tab = 1; tab < 6; tab++) await (await page.context().newPage()).goto(service.url);
+    await page.bringToFront();
     await page.getByLabel('Markdown').fill('![a](b.png) <img src=c.png onerror=alert(1)>');
     await press('Render');
-    await see('#trace', 'POST /render');
-    await see('#requests', 'POST /render');
-    expect(await page.textContent('#trace')).toContain('render-1');
+    await see('#trace', 'render-1');
     expect(await page.textContent('#response')).toContain('<img src="b.png" alt="a"> &lt;img');
     expect(await page.locator('img').count()).toBe(0);
+
+    await service.post('/preview', 'a');
+    await page.locator('#requests button', { hasText: '/preview' }).focus();
+    for (let count = 0; count < 8; count++) await service.call('GET', '/jobs/0');
+    await page.locator('#requests li').nth(9).waitFor();
+    expect(await page.textContent('#requests :focus')).toContain('/preview');
+    expect(await page.textContent('#requests [aria-pressed=true]')).toContain('/render');
     expect(problems).toEqual([]);
+  });
+
+  test('a request is pending while the service is silent, fails once it has stopped, and is gone after a restart', async () => {
+    const data = dataFolder();
+    const first = await startService([], data);
+    const { page, see, press, pools } = await openPage(first);
+    first.child.kill('SIGSTOP');
+    await press('Add a job');
+    await see('#outcome', 'Waiting');
+    first.child.kill('SIGCONT');
+    await see('#outcome', '202 Accepted');
+    await see('#requests', 'POST /jobs');
+
+    first.child.kill('SIGTERM');
+    expect(await first.exited).toEqual({ code: 0, stderr: '' });
+    await press('Render');
+    await see('#outcome', 'The server cannot be reached');
+    expect(await page.textContent('#response')).toBe('');
+    await pools.see('#connection', 'offline');
+
+    await startService(['--port', new URL(first.url).port], data);
+    await pools.see('#connection', 'live');
+    await page.locator('#requests li').waitFor({ state: 'detached' });
+    expect(await page.locator('#outcome, #trace').allTextContents()).toEqual(['', '']);
   });
 
   test('a page of another origin cannot use the controls', async () => {
@@ -114,8 +82,7 @@ describe.skipIf(skip)('the live page, in Chromium', () => {
     const other = http.createServer((_request, response) => response.end()).listen(0, '127.0.0.1');
     onTestFinished(() => other.close().closeAllConnections());
     await once(other, 'listening');
-    const page = await newPage();
-    await page.goto(`http://127.0.0.1:${other.address().port}`);
+    const { page } = await open(`http://127.0.0.1:${other.address().port}`);
 
     const put = page.evaluate((url) => fetch(`${url}/drills/hang`, { method: 'PUT' }), service.url);
     await expect(put).rejects.toThrow('Failed to fetch');
@@ -123,16 +90,5 @@ describe.skipIf(skip)('the live page, in Chromium', () => {
     await page.setContent(`<form method="post" action="${service.url}/jobs"><button>Send</button></form>`);
     const [response] = await Promise.all([page.waitForResponse(/jobs$/), page.click('button')]);
     expect(response.status()).toBe(403);
-  });
-
-  test('an open page does not hold up a stop, and comes back with the service', async () => {
-    const data = dataFolder();
-    const first = await startService([], data);
-    const { see } = await open(first);
-    first.child.kill('SIGTERM');
-    expect(await first.exited).toEqual({ code: 0, stderr: '' });
-    await see('#connection', 'offline');
-    await startService(['--port', new URL(first.url).port, '--policy', 'discard'], data);
-    await see('#policy', 'discard');
   });
 });

@@ -27,7 +27,8 @@ test('bad input gets an error that names the cause', async () => {
 test('a full pool answers 503, and serves its queue by priority', async () => {
   const service = await startService(['--capacity', '2']);
   const release = await service.hang();
-  const low = service.post('/render?priority=-1', 'low');
+  // The clocks of two traces may differ by two milliseconds, so this one takes longer than that.
+  const low = service.post('/render?priority=-1', '*low* '.repeat(50_000));
   await service.untilQueued(1);
   const high = service.post('/render?priority=1', 'high');
   await service.untilQueued(2);
@@ -70,7 +71,7 @@ test('caller-runs renders on the server thread, where no fault ever runs', async
   const service = await startService(['--queue', 'synchronous', '--policy', 'caller-runs']);
   await service.hang();
   await service.call('PUT', '/drills/crash');
-  await service.until('status', ({ drills }) => drills.includes('crash'));
+  await service.untilStatus(({ drills }) => drills.includes('crash'));
   expect(await (await service.post('/render', 'a')).text()).toBe('<p>a</p>\n');
 });
 
@@ -91,7 +92,8 @@ test.for([
   await service.untilQueued(tasks);
   client.abort();
   await expect(request).rejects.toThrow();
-  expect((await service.untilQueued(0)).drills).toEqual(['hang']);
+  await service.untilQueued(0);
+  expect((await service.untilStatus(() => true)).drills).toEqual(['hang']);
 });
 
 test('a preview combines two tasks, or falls back to plain text and withdraws them', async () => {

@@ -1,12 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import http from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 
 export const main = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 
@@ -36,19 +35,16 @@ export async function startService(args = [], data = dataFolder(), launch = (fla
 
   const call = (method, path, init = {}) => fetch(url + path, { method, ...init });
 
-  /** Resolves to the first value of one kind in the live feed that passes the test. */
-  async function until(kind, passes) {
-    const [response] = await once(http.get(`${url}/events`), 'response');
-    try {
-      for await (const line of createInterface(response.on('error', () => {}))) {
-        const value = line.startsWith('data: ') ? JSON.parse(line.slice(6))[kind] : undefined;
-        if (value !== undefined && passes(value)) return value;
-      }
-    } finally {
-      response.destroy();
-    }
-    throw new Error(`The feed ended first. ${stderr}`);
-  }
+  /** Asks until the answer passes the test, and resolves to that answer. */
+  const until = (path, passes) =>
+    vi.waitUntil(
+      async () => {
+        const answer = await (await call('GET', path)).json();
+        return passes(answer) && answer;
+      },
+      { timeout: 50_000, interval: 20 },
+    );
+  const untilPool = (passes) => until('/pools?call=state&pool=render', ({ shown }) => passes(shown));
 
   return {
     url,
@@ -56,20 +52,18 @@ export async function startService(args = [], data = dataFolder(), launch = (fla
     exited,
     nextLine,
     call,
-    until,
     post: (path, body, init = {}) => call('POST', path, { body, ...init }),
-    resize: (sizes) =>
-      call('PATCH', '/pool', { body: JSON.stringify(sizes), headers: { 'content-type': 'application/json' } }),
+    untilStatus: (passes) => until('/status', passes),
     metrics: async () => (await call('GET', '/metrics')).text(),
     async spansOf(response) {
       await response.arrayBuffer();
       return (await call('GET', `/traces/${response.headers.get('x-trace-id')}`)).json();
     },
-    untilQueued: (count) => until('status', ({ queued }) => queued === count),
+    untilQueued: (count) => untilPool(({ queued }) => queued === count),
     /** Occupies the thread, so that requests queue, until the returned function is called. */
     async hang() {
       await call('PUT', '/drills/hang?seconds=60');
-      await until('status', ({ threads }) => threads.some(({ task }) => task === 'spinForever'));
+      await untilPool(({ threads }) => threads.some(({ tasks }) => tasks[0]?.name === 'spinForever'));
       return () => call('DELETE', '/drills/hang');
     },
   };

@@ -1,6 +1,6 @@
 import { poolStats } from '@threadwright/rxjs';
 import { exhaustMap, type Observable, pairwise, type Subscription, takeUntil, tap, timer } from 'rxjs';
-import type { RenderPool } from '../render-pool.js';
+import type { RenderPool } from './render-pool.js';
 
 type Drill = (pool: RenderPool, signal: AbortSignal) => Observable<unknown>;
 
@@ -17,7 +17,7 @@ for await (const html of pool.map('render', documents, { ordered: false })) cons
 
 `;
 
-/** The page shows how a drill's tasks end, through the pool's events, so their futures have no more to say. */
+/** The dashboard shows how a drill's tasks end, so their futures have no more to say. */
 function ignore(): void {}
 
 /** Submits `count` documents of mixed sizes at each tick. */
