@@ -20,7 +20,7 @@ function order(id: number): object {
   };
 }
 
-function hashing(micros: number, inFlight: number): Measure {
+export function hashing(micros: number, inFlight: number): Measure {
   return submitting({
     task: 'digest',
     inFlight,

@@ -3,6 +3,7 @@ import type { Group } from '../harness/row.js';
 import { asyncPool } from './async-pool.js';
 import { calls } from './calls.js';
 import { composition } from './composition.js';
+import { dashboard } from './dashboard.js';
 import { headline } from './headline.js';
 import { kinds } from './kinds.js';
 import { plugins } from './plugins.js';
@@ -20,6 +21,7 @@ export const groups: readonly Group[] = [
   queues,
   kinds,
   plugins,
+  dashboard,
   shapes,
   resources,
   scale,
