@@ -61,6 +61,7 @@ export { livePools } from './executors/live-pools.js';
 export { newCachedThreadPool, newFixedThreadPool, newSingleThreadExecutor } from './executors/presets.js';
 export { type BroadcastOptions, ThreadPoolExecutor, type ThreadPoolOptions } from './executors/thread-pool-executor.js';
 export { checkOption, checkOptions, type OptionRule, optionRules } from './options.js';
+export { type ExitLock, exitLocks } from './platform/exit-lock.js';
 export {
   factoryRules,
   type HeapLimits,

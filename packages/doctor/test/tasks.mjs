@@ -12,6 +12,20 @@ export function spin(latch) {
   return 'released';
 }
 
+export function spinOnDebugger(latch) {
+  while (Atomics.load(latch, 1) === 0) {
+    Atomics.store(latch, 0, 1);
+    // biome-ignore lint/suspicious/noDebugger: it is what is tested
+    debugger;
+  }
+}
+
+const kept = [];
+
+export function keepHeapAt(megabytes) {
+  while (kept.length < megabytes) kept.push(new Array(2 ** 20 / 8).fill(0.5));
+}
+
 export function backtrack(latch) {
   Atomics.store(latch, 0, 1);
   return /^(a+)+$/.test(`${'a'.repeat(64)}b`);

@@ -1,14 +1,16 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { inspect } from 'node:util';
+import { inspect, promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
+import { exitLocks, workerThreads } from '@threadwright/core';
 import { childProcesses } from '@threadwright/process';
 import { transformSync } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
+import { project } from '../../../test/support/project.js';
 import { dumpThreadsOnSignal, threadDump } from '../src/index.js';
 import { hold, holdInNativeCall, ignore, openAsyncPool, openPool, tasks, tempFolder, until } from './support.js';
 
@@ -92,18 +94,59 @@ test('reports a thread that cannot answer, which goes on once its call returns',
   expect(await pool.submit('echo', 1)).toBe(1);
 });
 
-test('threads start, crash and retire under dumps', async () => {
-  const pool = openPool({ corePoolSize: 2 });
-  const work = (async () => {
-    for (let round = 0; round < 3; round++) await expect(pool.submit('crash')).rejects.toThrow(/render-/);
-    await pool.close();
-  })();
-  while (pool.state !== 'terminated') {
-    for (const { stack, unavailable } of await threadsOf(pool, { timeoutMs: 500 }))
-      expect(stack ?? unavailable).toBeDefined();
-    await new Promise(setImmediate);
-  }
-  await work;
+test('threads start, exit, crash, run out of memory, retire and are killed under dumps', async () => {
+  const script = fileURLToPath(new URL('../scripts/dump-stress.mjs', import.meta.url));
+  const { stdout } = await promisify(execFile)(process.execPath, [script, '300', '2']);
+  const { dumps, threadExits } = JSON.parse(stdout);
+  expect(dumps).toBeGreaterThanOrEqual(300);
+  expect(Object.keys(threadExits)).toEqual(expect.arrayContaining(['crashed', 'killed', 'recycled']));
+});
+
+test.each([
+  ['exits', (pool) => pool.submit('crash')],
+  ['is killed', (pool) => pool.submit('compute', Infinity, { timeoutMs: 1 })],
+])('a thread that %s waits for its exit lock, and can be read meanwhile', async (_title, end) => {
+  const pool = openPool();
+  await pool.prestartAllCoreThreads();
+  const [{ threadId }] = pool.threads();
+  const lock = exitLocks().get(threadId);
+  expect(lock.tryAcquire()).toBe(true);
+  end(pool).catch(ignore);
+  await until(async () => {
+    const thread = (await threadsOf(pool)).find((thread) => thread.threadId === threadId);
+    const names = namesOf(thread);
+    return names.includes('crash') || (thread.state === 'terminating' && names.includes('compute'));
+  });
+  lock.release();
+  await until(() => !exitLocks().has(threadId));
+});
+
+test('gives no stack while a thread ends, and reads the others once that one is plainly stuck', async () => {
+  const isTerminating = ({ state }) => state === 'terminating';
+  const [stuck, other] = [openPool(), openPool()];
+  await hold(other, 'spin');
+  const { future, open } = await holdInNativeCall(stuck);
+  future.cancel();
+  await until(() => stuck.threads().some(isTerminating));
+  expect((await threadsOf(stuck, { timeoutMs: 1 })).find(isTerminating).unavailable).toContain('safely');
+  expect(namesOf((await threadsOf(other))[0])).toContain('spin');
+  expect((await threadsOf(stuck)).find(isTerminating).unavailable).toMatch(/it is ending.*native call/);
+  open();
+});
+
+test('gives no stack for a thread whose heap is nearly full', async () => {
+  const pool = openPool({ threadFactory: workerThreads({ resourceLimits: { maxOldGenerationSizeMb: 100 } }) });
+  await pool.submit('keepHeapAt', 80);
+  expect((await threadsOf(pool))[0].unavailable).toContain('heap limit');
+  expect(await pool.submit('echo', 1)).toBe(1);
+});
+
+test('a debugger statement does not stop a thread that is being read', async () => {
+  const pool = openPool();
+  const { future, open } = await hold(pool, 'spinOnDebugger');
+  expect(namesOf((await threadsOf(pool))[0])).toContain('spinOnDebugger');
+  open();
+  await future;
 });
 
 test('follows source maps', async () => {
@@ -148,6 +191,18 @@ test.skipIf(process.platform === 'win32')('a signal prints a dump, and the liste
   expect(String(printed)).toMatch(/^Thread dump of process \d+.*"stuck-1" running.*at innerLoop/s);
   child.stdin.end();
   expect(await exit).toEqual([0, null]);
+});
+
+test.each([0, 2, 4, 8])('the process can exit %i turns of a timer into a dump', async (turns) => {
+  const source = `import { ThreadPoolExecutor } from '@threadwright/core';
+    import { threadDump } from '@threadwright/doctor';
+    const pool = new ThreadPoolExecutor({ tasks: ${JSON.stringify(tasks)}, corePoolSize: 1 });
+    await pool.prestartAllCoreThreads();
+    pool.execute('compute', Infinity);
+    threadDump(pool);
+    for (let turn = 0; turn < ${turns}; turn++) await new Promise((resolve) => setTimeout(resolve));
+    process.exit();`;
+  expect(await project({ 'main.js': source }).run(['main.js'])).toEqual({ stdout: '', stderr: '' });
 });
 
 test('works for a pool that a worker owns', async () => {

@@ -1,6 +1,7 @@
 import { type ResourceLimits, SHARE_ENV, Worker } from 'node:worker_threads';
 import type { Thread, ThreadFactory, ThreadRequest } from '../api/thread-factory.js';
 import { checkOptions } from '../options.js';
+import { WAIT_AT_EXIT, WorkerExitLock } from './exit-lock.js';
 import { factoryRules, type ThreadEnv, type ThreadFactoryOptions, threadSettings } from './factory-options.js';
 import { warnOfOverriddenLimits } from './heap-flags.js';
 import { terminalScript } from './terminal.js';
@@ -17,7 +18,8 @@ export interface WorkerThreadsOptions extends Omit<ThreadFactoryOptions, 'env'> 
 const BOOTSTRAP = `data:text/javascript,${encodeURIComponent(`
 const { parentPort } = process.getBuiltinModule('node:worker_threads');
 const { Script } = process.getBuiltinModule('node:vm');
-parentPort.once('message', ({ terminal, source, cachedData }) => {
+parentPort.once('message', ({ exitWord, terminal, source, cachedData }) => {
+${WAIT_AT_EXIT}
 if (terminal) new Script(terminal).runInThisContext();
 new Script(source, { cachedData }).runInThisContext()({
   send: (message, transfer) => parentPort.postMessage(message, transfer),
@@ -67,20 +69,25 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
         throw new Error("Under Node's permission model, workerThreads() needs --allow-worker");
       const settings = threadSettings<NodeJS.Dict<string> | typeof SHARE_ENV>(workerOptions, request);
       const worker = new Worker(new URL(BOOTSTRAP), { ...workerOptions, ...settings, name: request.name });
+      const exitLock = new WorkerExitLock(worker);
       let cause: { error: unknown } | undefined;
       worker.on('error', (error) => {
         cause ??= { error };
       });
       worker.on('exit', (code) => request.onExit({ code, ...cause }));
       worker.unref();
-      worker.postMessage({ ...compiled(request.source), terminal: onOutput === undefined && terminalScript() });
+      worker.postMessage({
+        ...compiled(request.source),
+        exitWord: exitLock.word,
+        terminal: onOutput === undefined && terminalScript(),
+      });
       // After its first message the pool talks through a port of its own, which leaves `parentPort` to the user.
       return {
         sharesMemory: true,
         threadId: worker.threadId,
         send: (message, transfer) => worker.postMessage(message, transfer),
         activeMs: () => worker.performance.eventLoopUtilization().active,
-        terminate: () => void worker.terminate(),
+        terminate: () => exitLock.kill(),
       };
     },
   };

@@ -1,12 +1,10 @@
 import { readFile } from 'node:fs/promises';
-import type { Debugger } from 'node:inspector';
+import type { Debugger, Runtime } from 'node:inspector';
 import { SourceMap } from 'node:module';
 import type { StackFrame } from './types.js';
 
 /** A frame as the inspector gives it. Its line and column count from 0. */
-export interface Frame {
-  readonly functionName: string;
-  readonly location: Debugger.Location;
+export interface Frame extends Runtime.CallFrame {
   readonly script: Pick<Debugger.ScriptParsedEventDataType, 'url' | 'sourceMapURL'> | undefined;
 }
 
@@ -31,7 +29,7 @@ async function loadMapping(scriptUrl: string, sourceMapUrl: string): Promise<Map
 /** Makes a function that turns a frame into a place in the user's source. It reads each source map once. */
 export function frameLocator(): (frame: Frame) => Promise<StackFrame> {
   const mappings = new Map<string, Promise<Mapping | undefined>>();
-  return async ({ functionName, location: { lineNumber, columnNumber = 0 }, script }) => {
+  return async ({ functionName, lineNumber, columnNumber, script }) => {
     const url = script?.url ?? '';
     if (script?.sourceMapURL && !mappings.has(url)) {
       // Maps are often left out of a deployment. The place in the built file is then the best there is.

@@ -1,4 +1,6 @@
-import type { Debugger } from 'node:inspector';
+import type { Debugger, Runtime } from 'node:inspector';
+import { performance } from 'node:perf_hooks';
+import { isMainThread } from 'node:worker_threads';
 import type { Frame } from './frames.js';
 
 export type Reading = { readonly frames: readonly Frame[] } | { readonly failure: string };
@@ -6,77 +8,107 @@ export type Reading = { readonly frames: readonly Frame[] } | { readonly failure
 interface Message {
   readonly id?: number;
   readonly error?: { readonly message: string };
+  readonly result?: Partial<Runtime.EvaluateReturnType & { usedSize: number }>;
   readonly method?: string;
   readonly params?: unknown;
 }
 
 const MAX_FRAMES = 64;
-const PING = 'Runtime.getIsolateId';
-/** Enabling costs the thread a pass over its scripts. The ping keeps dumps that time out from piling such work up. */
-const OPENING = [PING, 'Debugger.enable', 'Debugger.pause'];
-/**
- * A thread that runs JavaScript pauses as soon as it has read its messages, and an idle one says nothing. So one that
- * answers this many further messages, this far apart, without having paused, is idle.
- */
-const PINGS = 4;
-const PING_GAP_MS = 5;
+/** From this share of its limit on, V8 may declare a heap full. */
+const FULL_SHARE = 0.8;
+/** More than a thread can add to the live part of its heap. */
+const GROWTH_MB_PER_MS = 1;
+/** A heap may look full only because of garbage, or a measurement be too old, so it is measured again. */
+const MOST_MEASUREMENTS = 10;
 
 /**
- * Reads one thread's stack: pauses it, and lets it go as soon as the frames are in.
+ * Reads one thread's stack: the inspector interrupts the thread to evaluate `throw 0`, and reports where that was thrown.
+ * None of the program's code runs for it, and the thread never waits for the owner.
  *
- * `Runtime.evaluate` would need no pause, but it swallows a `terminate()` that comes while it runs, and a thread in an
- * endless loop then never dies. So no message here runs JavaScript in the thread.
+ * `Debugger.pause` is no option. It describes every frame's variables, and V8 aborts the process if that finds a function
+ * whose scope is not yet set up (https://github.com/nodejs/node/issues/57606).
  */
 export class StackReader {
+  /** Set once the reader has finished. */
+  reading: Reading | undefined = undefined;
   private readonly send: (message: string) => void;
-  private done: ((reading: Reading) => void) | undefined;
+  private readonly heapLimitMb: number;
+  private step: 'measuring' | 'evaluating' | 'listing scripts' = 'measuring';
+  private measurements = 0;
+  private measuredAt = 0;
+  private callFrames: readonly Runtime.CallFrame[] = [];
   private readonly scripts = new Map<string, Debugger.ScriptParsedEventDataType>();
   private lastId = 0;
-  private timer: NodeJS.Timeout | undefined = undefined;
 
-  constructor(send: (message: string) => void, done: (reading: Reading) => void) {
+  constructor(send: (message: string) => void, heapLimitMb: number) {
     this.send = send;
-    this.done = done;
-    this.advance();
+    this.heapLimitMb = heapLimitMb;
+    // This makes a thread that runs out of memory, which no lock can delay, wait for the session to detach. An owner
+    // that is a worker must not ask for that: if it were terminated, it and the thread would wait for each other.
+    if (isMainThread) this.post('NodeRuntime.notifyWhenWaitingForDisconnect', { enabled: true });
+    // Nothing more is sent until this is answered, so that dumps do not pile up work for a thread in a native call.
+    this.measure();
   }
 
-  receive({ id, error, method, params }: Message): void {
-    if (this.done === undefined) return;
+  get isEvaluating(): boolean {
+    return this.reading === undefined && this.step === 'evaluating';
+  }
+
+  receive({ id, error, result, method, params }: Message): void {
+    if (this.reading !== undefined) return;
     if (method === 'Debugger.scriptParsed') {
       const script = params as Debugger.ScriptParsedEventDataType;
       this.scripts.set(script.scriptId, script);
-    } else if (method === 'Debugger.paused') this.paused(params as Debugger.PausedEventDataType);
-    else if (error !== undefined) this.finish({ failure: `the inspector failed: ${error.message}` });
-    else if (id !== undefined) this.advance();
+    } else if (method === 'NodeRuntime.waitingForDisconnect') this.reading = { failure: 'it has exited' };
+    else if (error !== undefined) this.reading = { failure: `the inspector failed: ${error.message}` };
+    else if (id === this.lastId) this.advance(result);
   }
 
-  /** Does nothing the second time. */
-  finish(reading: Reading): void {
-    const { done } = this;
-    if (done === undefined) return;
-    this.done = undefined;
-    clearTimeout(this.timer);
-    // This resumes the thread, which must not wait for the others to answer.
-    this.post('Debugger.disable');
-    done(reading);
+  /** Call this with the answer to the last message. */
+  private advance(result: Message['result']): void {
+    if (this.step === 'measuring') this.measured(result!.usedSize! / 2 ** 20);
+    else if (this.step === 'evaluating') this.evaluated(result?.exceptionDetails?.stackTrace);
+    else {
+      const frames = this.callFrames.map((frame) => ({ ...frame, script: this.scripts.get(frame.scriptId) }));
+      this.reading = { frames };
+    }
   }
 
-  /** Call this once the last message has been answered. */
-  private advance(): void {
-    const step = this.lastId;
-    if (step < OPENING.length) this.post(OPENING[step]!);
-    else if (step < OPENING.length + PINGS) this.timer = setTimeout(() => this.post(PING), PING_GAP_MS);
-    else this.finish({ frames: [] });
+  private measure(): void {
+    this.measurements++;
+    this.measuredAt = performance.now();
+    this.post('Runtime.getHeapUsage');
   }
 
-  private paused({ callFrames }: Debugger.PausedEventDataType): void {
-    const frames = callFrames
-      .slice(0, MAX_FRAMES)
-      .map(({ functionName, location }) => ({ functionName, location, script: this.scripts.get(location.scriptId) }));
-    this.finish({ frames });
+  /**
+   * Node terminates a thread whose heap is full, and V8 drops a termination that comes during an evaluation. The thread
+   * would then go on allocating until the process aborts.
+   */
+  private measured(usedMb: number): void {
+    const mostMb = usedMb + GROWTH_MB_PER_MS * (performance.now() - this.measuredAt);
+    if (mostMb < FULL_SHARE * this.heapLimitMb) {
+      this.step = 'evaluating';
+      // While this domain is on, V8 records the stack of whatever is thrown.
+      this.post('Runtime.enable');
+      this.post('Runtime.evaluate', { expression: 'throw 0' });
+    } else if (this.measurements < MOST_MEASUREMENTS) this.measure();
+    else this.reading = { failure: 'it is too near its heap limit to be read safely' };
   }
 
-  private post(method: string): void {
-    this.send(JSON.stringify({ id: ++this.lastId, method }));
+  private evaluated(stack: Runtime.StackTrace | undefined): void {
+    // The first frame is the expression's own.
+    this.callFrames = stack?.callFrames.slice(1, 1 + MAX_FRAMES) ?? [];
+    if (stack === undefined) this.reading = { failure: 'the inspector gave none' };
+    else if (this.callFrames.length === 0) this.reading = { frames: [] };
+    else {
+      this.step = 'listing scripts';
+      // Only the debugger knows the scripts' source maps. It must not stop at a `debugger` statement.
+      this.post('Debugger.setSkipAllPauses', { skip: true });
+      this.post('Debugger.enable');
+    }
+  }
+
+  private post(method: string, params?: object): void {
+    this.send(JSON.stringify({ id: ++this.lastId, method, params }));
   }
 }
