@@ -6,8 +6,6 @@ export interface ChildSetup {
   readonly argv: readonly string[];
   /** The directory to change to, if it was started in another. */
   readonly cwd: string | undefined;
-  /** Serialized by V8, in base64. */
-  readonly workerData: string | undefined;
 }
 
 /** A variable that holds the owner's pid, from a child's start until it runs the script that it was given. */

@@ -136,9 +136,16 @@ describe('childProcesses', () => {
 
   test.each([
     ["{ cwd: 'missing' }", /cwd of childProcesses\(\) is not a directory: .*missing/],
-    ['{ workerData: new Int32Array(new SharedArrayBuffer(4)) }', /workerData cannot be sent.*SharedArrayBuffer/],
+    ['{ workerData: new Int32Array(new SharedArrayBuffer(4)) }', /workerData cannot be sent.*[sS]hared/],
+    ['{ workerData: new Blob([]) }', /workerData cannot be sent.*Blob/],
   ])('%s fails the start', async (options, message) => {
     expect(await outputOf(app(`childProcesses(${options})`, PRINT_FAILURE))).toMatch(message);
+  });
+
+  test('copies workerData as the pool copies an input', async () => {
+    const data = "[Buffer.from('text'), Object.assign(new RangeError('far'), { code: 7 })]";
+    const body = "console.log(await inTask('[workerData[0], workerData[1].name, workerData[1].code].join()'));";
+    expect(await outputOf(app(`childProcesses({ workerData: ${data} })`, body))).toBe('text,RangeError,7\n');
   });
 
   test('leaves out what the ts-node command adds to execArgv', async () => {

@@ -11,9 +11,6 @@ import { type ExitingChild, endWithOwner } from './owner-exit.js';
 import { PermitFile } from './permit-file.js';
 import { readNow } from './read-now.js';
 
-/** The code in `../child`, as one expression. Put in by the build: see `tsup.config.ts`. */
-declare const CHILD_SOURCE: string;
-
 const OUTPUT_STREAMS = ['stdout', 'stderr'] as const;
 
 function exitOf(code: number | null, signal: NodeJS.Signals | null): ThreadExit {
@@ -39,7 +36,7 @@ export class ChildThread implements Thread, ExitingChild {
   private readonly forget: () => void;
 
   constructor(request: ThreadRequest, options: ChildProcessesOptions) {
-    const { flags, env, startIn, setup } = planLaunch(request, options);
+    const { flags, env, startIn, script } = planLaunch(request, options);
     const output = options.onOutput === undefined ? 'inherit' : 'pipe';
     this.request = request;
     this.permits = PermitFile.open();
@@ -77,7 +74,7 @@ export class ChildThread implements Thread, ExitingChild {
       for (const message of this.read(reader, chunk)) request.onMessage(message);
     });
     for (const stream of OUTPUT_STREAMS) this.child[stream]?.on('data', (chunk) => request.onOutput(chunk, stream));
-    this.pipes[0]?.end(`${CHILD_SOURCE}(${request.source}, ${JSON.stringify(setup)});`);
+    this.pipes[0]?.end(script);
   }
 
   /** Nothing can move to another process: a transferred buffer is copied, and the writer refuses the rest. */

@@ -1,12 +1,16 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type ThreadRequest, threadSettings } from '@threadwright/core';
+import { serializeValue, type ThreadRequest, threadSettings } from '@threadwright/core';
 import { depthOfChild } from '../nesting.js';
 import type { ChildSetup } from '../setup.js';
 import { envToRunAsNode } from './executable.js';
 import { flagsFor, nodeOptionsFor } from './flags.js';
 import type { ChildProcessesOptions } from './options.js';
+
+/** The code in `../child`, as one expression for each entry. Put in by the build: see `tsup.config.ts`. */
+declare const CHILD_SOURCE: string;
+declare const WORKER_DATA_SOURCE: string;
 
 /** All that it takes to start one child. */
 export interface Launch {
@@ -14,7 +18,7 @@ export interface Launch {
   readonly env: NodeJS.Dict<string>;
   /** Where Node starts, and so where it looks for preloaded modules. */
   readonly startIn: string | undefined;
-  readonly setup: ChildSetup;
+  readonly script: string;
 }
 
 /** Undefined if it has been removed. */
@@ -39,16 +43,13 @@ function directoriesFor({ cwd, execArgv }: ChildProcessesOptions): Pick<Launch, 
   return { startIn, cwd: wanted === (startIn ?? current) ? undefined : wanted };
 }
 
-/** Not `v8.serialize`, which copies a view of shared memory without a word. */
-function serialized(workerData: unknown): string {
-  const writer = new (process.getBuiltinModule('node:v8').Serializer)();
-  writer.writeHeader();
+function workerDataScript(workerData: unknown): string {
+  if (workerData === undefined) return '';
   try {
-    writer.writeValue(workerData);
+    return `${WORKER_DATA_SOURCE}("${Buffer.from(serializeValue(workerData)).toString('base64')}");`;
   } catch (cause) {
     throw new Error(`workerData cannot be sent to another process: ${(cause as Error).message}`, { cause });
   }
-  return writer.releaseBuffer().toString('base64');
 }
 
 /** What a child itself needs, where this version of Node has the flag. Without it, it would only exit with code 1. */
@@ -79,6 +80,7 @@ export function planLaunch(request: ThreadRequest, options: ChildProcessesOption
   const flags = flagsFor(options, env.NODE_OPTIONS);
   checkPermissions([...flags, env.NODE_OPTIONS].join(' '));
   const { startIn, cwd } = directoriesFor(options);
-  const workerData = options.workerData === undefined ? undefined : serialized(options.workerData);
-  return { flags, env, startIn, setup: { depth: depthOfChild(), argv, cwd, workerData } };
+  const setup: ChildSetup = { depth: depthOfChild(), argv, cwd };
+  const script = `${workerDataScript(options.workerData)}${CHILD_SOURCE}(${request.source}, ${JSON.stringify(setup)});`;
+  return { flags, env, startIn, script };
 }
