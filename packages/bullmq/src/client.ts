@@ -7,7 +7,7 @@ const READ_ONLY = /^(READONLY|ERR Error running script .*-READONLY)/s;
 /** After a failover, the old primary refuses writes until the connection to it is dropped. */
 export const isReadOnlyError = (error: Error): boolean => READ_ONLY.test(error.message);
 
-/** `overrides` hold whatever the connection says. */
+/** `overrides` take precedence over the connection's own options. */
 export function createClient(connection: Connection, overrides: RedisOptions): Redis {
   const required: object = {
     disconnectTimeout: 0,

@@ -19,7 +19,7 @@ import type { BacklogStore, Consumer, Delivery, Verdict } from './store.js';
 /** How long to keep a task that the pool would not start, so that a broken pool does not spin on the store. */
 const UNSTARTED_PAUSE_MS = 1_000;
 
-/** Tasks this quick would starve the threads between commits. Slower ones are better left for any process to take. */
+/** Tasks this quick would leave the threads idle between commits. Slower ones are better left for any process to take. */
 const QUICK_MS = 10;
 const SLOW_LEASES_PER_THREAD = 2;
 

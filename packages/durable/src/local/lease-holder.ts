@@ -44,7 +44,7 @@ export class LeaseHolder {
 
   static async idsIn({ holders }: StoreDirectory): Promise<string[]> {
     // A cleaner of old files may have removed it.
-    await mkdir(holders, { recursive: true });
+    if (!existsSync(holders)) await mkdir(holders).catch((error) => error.code === 'EEXIST' || Promise.reject(error));
     return (await readdir(holders)).filter((name) => name.endsWith(MARKS)).map((name) => basename(name, MARKS));
   }
 

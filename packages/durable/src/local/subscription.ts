@@ -73,8 +73,9 @@ export class LocalSubscription implements Subscription {
       this.#reclaimAt = performance.now() + RECLAIM_MS;
       if (!this.#holder) await this.#look();
       // Before registering, since on a full disk that needs the space of a dead holder's marks.
-      await reclaimLeases(this.#database, this.#holder?.id);
-      this.#holder ??= await LeaseHolder.register(this.#database.directory);
+      await reclaimLeases(this.#database, this.#holder?.id).finally(async () => {
+        this.#holder ??= await LeaseHolder.register(this.#database.directory);
+      });
     }
     if (!this.#holder) return;
     // Asked here because it can run users' hooks, which must not run while LMDB's write lock is held.
@@ -103,7 +104,7 @@ export class LocalSubscription implements Subscription {
     let settledAll = true;
     const granted = await this.#database.write((tables) => {
       const now = Date.now();
-      settled = [...this.#verdicts].slice(0, tables.changesThatFit(this.#verdicts.size));
+      settled = [...this.#verdicts].slice(0, tables.verdictsThatFit(this.#verdicts));
       settledAll = settled.length === this.#verdicts.size;
       tables.settle(new Map(settled), now);
       const room = this.#room(limit);

@@ -73,6 +73,8 @@ export class Tables {
   readonly #leased: Table<Lease[], string>;
   readonly #dead: Table<{ entry: Entry; failure: Failure }, string>;
   readonly #dataFile: string;
+  /** The file never gets shorter than this. */
+  #reservedBytes = 0;
 
   constructor(
     readonly root: RootDatabase,
@@ -163,6 +165,19 @@ export class Tables {
     return fits ? wanted : CHANGES_ON_FULL_DISK;
   }
 
+  /** Successes with adjacent keys empty whole pages, so they copy only those that they share with other tasks. */
+  verdictsThatFit(verdicts: ReadonlyMap<Lease, Verdict>): number {
+    let first = Infinity;
+    let last = -Infinity;
+    for (const [{ entry }, { kind }] of verdicts) {
+      if (kind !== 'done') return this.changesThatFit(verdicts.size);
+      first = Math.min(first, entry.key);
+      last = Math.max(last, entry.key);
+    }
+    const keysBetween = last - first + 1 - verdicts.size;
+    return keysBetween <= 2 * CHANGES_ON_FULL_DISK ? verdicts.size : this.changesThatFit(verdicts.size);
+  }
+
   settle(verdicts: ReadonlyMap<Lease, Verdict>, now: number): void {
     for (const lease of this.#end(verdicts.keys())) this.#apply(lease.entry, verdicts.get(lease)!, now);
   }
@@ -207,7 +222,10 @@ export class Tables {
       (sum, table) => sum + table.treeBranchPageCount + table.treeLeafPageCount + table.overflowPages,
       RESERVED_PAGES + extraPages,
     );
-    reserveSpace(this.#dataFile, pages * stats[0]!.pageSize + this.size() * RESERVED_BYTES_PER_TASK + extraBytes);
+    const [records, dead] = [stats[0]!, stats.at(-1)!];
+    const bytes =
+      pages * records.pageSize + (records.entryCount - dead.entryCount) * RESERVED_BYTES_PER_TASK + extraBytes;
+    if (bytes > this.#reservedBytes) this.#reservedBytes = reserveSpace(this.#dataFile, bytes);
   }
 
   #tryToReserve(extraBytes: number, extraPages: number): boolean {
