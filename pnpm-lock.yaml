@@ -103,6 +103,9 @@ importers:
       '@threadwright/rxjs':
         specifier: workspace:*
         version: link:../../packages/rxjs
+      '@threadwright/scheduler':
+        specifier: workspace:*
+        version: link:../../packages/scheduler
       bullmq:
         specifier: ^6.9.0
         version: 6.9.0(ioredis@6.2.0)
@@ -283,6 +286,10 @@ importers:
         version: link:../process
 
   packages/future:
+    dependencies:
+      '@threadwright/scheduler':
+        specifier: workspace:^
+        version: link:../scheduler
     devDependencies:
       '@threadwright/core':
         specifier: workspace:^
@@ -347,6 +354,18 @@ importers:
       rxjs:
         specifier: ^7.8.2
         version: 7.8.2
+
+  packages/scheduler:
+    devDependencies:
+      '@threadwright/core':
+        specifier: workspace:^
+        version: link:../core
+      '@threadwright/policies':
+        specifier: workspace:^
+        version: link:../policies
+      '@threadwright/queues':
+        specifier: workspace:^
+        version: link:../queues
 
 packages:
 

@@ -80,6 +80,9 @@ export {
   MAX_VALUE_BYTES,
   MAX_VALUE_DEPTH,
   MAX_VALUE_OBJECTS,
+  pack as packValue,
   registerErrorClass,
   serializeValue,
+  takeOwnership,
+  unpack as unpackValue,
 } from './values/index.js';

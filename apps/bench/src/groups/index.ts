@@ -11,6 +11,7 @@ import { queues } from './queues.js';
 import { realJob } from './real-job.js';
 import { resources } from './resources.js';
 import { scale } from './scale.js';
+import { scheduler } from './scheduler.js';
 import { shapes } from './shapes.js';
 
 export const groups: readonly Group[] = [
@@ -18,6 +19,7 @@ export const groups: readonly Group[] = [
   asyncPool,
   calls,
   composition,
+  scheduler,
   queues,
   kinds,
   plugins,

@@ -1,0 +1,56 @@
+import { AsyncResource } from 'node:async_hooks';
+import { Alarm, now } from './alarm.js';
+import { Heap, NOT_IN_HEAP, type Timed } from './heap.js';
+
+/** When more are due at once, the event loop turns in between, so that results come in and other timers fire. */
+const MOST_DUE_PER_TURN = 1024;
+
+/** Holds any number of items until their times, on one timer. */
+export class Timetable<Item extends Timed> {
+  readonly #heap = new Heap<Item>();
+  readonly #alarm: Alarm;
+  readonly #onDue: (item: Item) => void;
+  /** The timer outlives the request that happened to set it, and must not keep that request's async context. */
+  readonly #scope = new AsyncResource('ThreadwrightScheduler');
+
+  constructor(onDue: (item: Item) => void, keepsProcessAlive: boolean) {
+    this.#onDue = onDue;
+    this.#alarm = new Alarm(() => this.#releaseDue(), keepsProcessAlive);
+  }
+
+  /** In no particular order. */
+  get items(): readonly Item[] {
+    return this.#heap.items;
+  }
+
+  add(item: Item): void {
+    this.#heap.add(item);
+    this.#updateAlarm();
+  }
+
+  /** Does nothing for an item that it does not hold. */
+  remove(item: Item): void {
+    if (item.heapIndex === NOT_IN_HEAP) return;
+    this.#heap.remove(item);
+    this.#updateAlarm();
+  }
+
+  #releaseDue(): void {
+    const time = now();
+    for (let count = 0; count < MOST_DUE_PER_TURN; count++) {
+      const first = this.items[0];
+      if (first === undefined || first.dueAt > time) break;
+      this.#heap.remove(first);
+      this.#onDue(first);
+    }
+    this.#updateAlarm();
+  }
+
+  /** An alarm that is too early is left as it is: it finds nothing due, which costs less than moving it each time. */
+  #updateAlarm(): void {
+    const alarm = this.#alarm;
+    const first = this.items[0];
+    if (first === undefined) alarm.clear();
+    else if (first.dueAt < (alarm.dueAt ?? Infinity)) this.#scope.runInAsyncScope(alarm.set, alarm, first.dueAt);
+  }
+}
