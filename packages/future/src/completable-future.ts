@@ -1,11 +1,20 @@
-import type { TaskArguments, TaskName, TaskResult, ThreadPoolExecutor } from '@threadwright/core';
-import type { InClosure } from './async-arguments.js';
+import type {
+  AsyncPoolExecutor,
+  Executor,
+  TaskArguments,
+  TaskName,
+  TaskResult,
+  ThreadPoolExecutor,
+} from '@threadwright/core';
+import type { InClosure, OrDelayed, TaskNameGiving } from './async-arguments.js';
 import { AsyncCompletionStage } from './async-completion-stage.js';
+import { commonPool, DelayedExecutor } from './delayed-executor.js';
 import { advance, settle } from './graph/completion.js';
+import { pin } from './graph/demand.js';
 import { STAGE } from './graph/stage.js';
 import { checkFuture, type Quorum, resolve, toStage } from './graph/waiting.js';
 import { type Recipe, SUPPLY, SUPPLY_NOTHING } from './recipes.js';
-import { gather, perform } from './wiring.js';
+import { completeFrom, gather, perform } from './wiring.js';
 import { elsewhere } from './work.js';
 
 type Futures = readonly PromiseLike<unknown>[];
@@ -39,7 +48,7 @@ export class CompletableFuture<T> extends AsyncCompletionStage<T> {
 
   /** Submits a task. The arguments after the pool are those of its `submit`. */
   static supplyAsync<Tasks, Name extends TaskName<Tasks>>(
-    pool: ThreadPoolExecutor<Tasks>,
+    pool: OrDelayed<ThreadPoolExecutor<Tasks>>,
     name: Name,
     ...input: TaskArguments<Tasks[Name]>
   ): CompletableFuture<TaskResult<Tasks[Name]>>;
@@ -51,7 +60,7 @@ export class CompletableFuture<T> extends AsyncCompletionStage<T> {
 
   /** As `supplyAsync`, without the result. */
   static runAsync<Tasks, Name extends TaskName<Tasks>>(
-    pool: ThreadPoolExecutor<Tasks>,
+    pool: OrDelayed<ThreadPoolExecutor<Tasks>>,
     name: Name,
     ...input: TaskArguments<Tasks[Name]>
   ): CompletableFuture<void>;
@@ -73,6 +82,34 @@ export class CompletableFuture<T> extends AsyncCompletionStage<T> {
   static anyOf<Inputs extends Futures>(futures: Inputs): CompletableFuture<Awaited<Inputs[number]>>;
   static anyOf(...futures: unknown[]): unknown {
     return combine(futures, 'any');
+  }
+
+  /** Stands in for the pool in any `...Async` method, and submits the task `delayMs` after the stage is due. */
+  static delayedExecutor(delayMs: number): DelayedExecutor<AsyncPoolExecutor>;
+  static delayedExecutor<Pool extends Executor>(delayMs: number, pool: Pool): DelayedExecutor<Pool>;
+  static delayedExecutor(delayMs: number, pool?: Executor): unknown {
+    return new DelayedExecutor(delayMs, pool ?? commonPool());
+  }
+
+  /** Completes this future with the outcome of a task, unless something else does first. Takes what `supplyAsync` does. */
+  completeAsync<Tasks, Name extends TaskNameGiving<Tasks, T>>(
+    pool: OrDelayed<ThreadPoolExecutor<Tasks>>,
+    name: Name,
+    ...input: TaskArguments<Tasks[Name]>
+  ): this;
+  completeAsync(...closure: InClosure<[], T | PromiseLike<T>>): this;
+  completeAsync(fn: () => T | PromiseLike<T>): this;
+  completeAsync(...job: unknown[]): this {
+    if (!this.isDone()) completeFrom(this[STAGE], start(job, SUPPLY)[STAGE]);
+    return this;
+  }
+
+  /** A future with the same outcome, to hand out. Nothing that is done to the copy reaches this one, or its tasks. */
+  copy(): CompletableFuture<T> {
+    const copy = new CompletableFuture<T>();
+    gather(copy[STAGE], [this[STAGE]], 'any');
+    pin(this[STAGE]);
+    return copy;
   }
 
   /** @internal */

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { CancellationError, TimeoutError } from '@threadwright/core';
 import { advance, preempt } from './graph/completion.js';
 import { Failure } from './graph/failure.js';
-import { observe, STAGE, Stage } from './graph/stage.js';
+import { type Outcome, observe, STAGE, Stage } from './graph/stage.js';
 import { waitFor } from './graph/waiting.js';
 
 /** Above this, `setTimeout` fires at once. */
@@ -23,9 +23,15 @@ export abstract class Completable<T> implements PromiseLike<T> {
     return preempt(this[STAGE], { failure: new Failure(error), value: undefined });
   }
 
-  /** Fails it with `CancellationError` unless it is complete. As in Java, returns whether it is now cancelled. */
-  cancel(): boolean {
-    if (!this.isDone()) this.completeExceptionally(new CancellationError('The future was cancelled'));
+  /**
+   * Fails it with `CancellationError` unless it is complete. As in Java, returns whether it is now cancelled. With
+   * `false`, a pool task that has started is left to finish.
+   */
+  cancel(mayInterruptIfRunning = true): boolean {
+    if (!this.isDone()) {
+      const failure = new Failure(new CancellationError('The future was cancelled'));
+      preempt(this[STAGE], { failure, value: undefined }, mayInterruptIfRunning);
+    }
     return this.isCancelled();
   }
 
@@ -63,6 +69,22 @@ export abstract class Completable<T> implements PromiseLike<T> {
     throw stage.failure.error;
   }
 
+  state(): 'running' | 'success' | 'failed' | 'cancelled' {
+    const { done, failure, cancelled } = this[STAGE];
+    if (failure === undefined) return done ? 'success' : 'running';
+    return cancelled ? 'cancelled' : 'failed';
+  }
+
+  /** The value of a future that has succeeded. Throws in any other state. */
+  resultNow(): T {
+    return this.#outcomeIf('success', 'result').value as T;
+  }
+
+  /** The error of a future that has failed. Throws in any other state, a cancellation included. */
+  exceptionNow(): unknown {
+    return this.#outcomeIf('failed', 'exception').failure!.error;
+  }
+
   // biome-ignore lint/suspicious/noThenProperty: this is what makes a future awaitable
   then<Value = T, Recovered = never>(
     onFulfilled?: ((value: T) => Value | PromiseLike<Value>) | null,
@@ -90,6 +112,17 @@ export abstract class Completable<T> implements PromiseLike<T> {
     const { done, failure, value } = this[STAGE];
     const outcome = failure === undefined ? inspect(value, options) : `<failed> ${inspect(failure.error, options)}`;
     return `CompletableFuture { ${done ? outcome : '<pending>'} }`;
+  }
+
+  #outcomeIf(wanted: 'success' | 'failed', part: string): Outcome {
+    const stage = this[STAGE];
+    const state = this.state();
+    if (stage.done) observe(stage);
+    if (state === wanted) return stage;
+    throw new Error(
+      `The future has no ${part}: its state is '${state}'`,
+      stage.failure && { cause: stage.failure.error },
+    );
   }
 
   #after(timeoutMs: number, expire: () => void): this {

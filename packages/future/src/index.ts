@@ -1,2 +1,3 @@
-export type { InClosure, OnThread, TaskNameFor } from './async-arguments.js';
+export type { InClosure, OnThread, OrDelayed, TaskNameFor, TaskNameGiving } from './async-arguments.js';
 export { CompletableFuture } from './completable-future.js';
+export type { DelayedExecutor } from './delayed-executor.js';

@@ -1,10 +1,12 @@
 import { AsyncResource } from 'node:async_hooks';
-import { advance, settle } from './graph/completion.js';
+import { advance, preempt, settle } from './graph/completion.js';
 import { pin } from './graph/demand.js';
-import type { Outcome, Stage } from './graph/stage.js';
+import { type Outcome, Stage } from './graph/stage.js';
 import { type Quorum, resolve, waitFor } from './graph/waiting.js';
 import { join, type Recipe } from './recipes.js';
 import type { Work } from './work.js';
+
+const NOTHING: Outcome = { failure: undefined, value: undefined };
 
 /** Has a new stage do `work` with the outcome of one source, of the first of two to complete, or of both. */
 export function wire(stage: Stage, sources: readonly Stage[], quorum: Quorum, recipe: Recipe, work: Work): void {
@@ -22,6 +24,34 @@ export function gather(stage: Stage, sources: readonly Stage[], quorum: Quorum):
     settle(stage, failure, value);
   });
   if (isDue) advance(stage);
+}
+
+/**
+ * Gives a stage the outcome of `supplier`, unless it has one sooner, which stops the supplier's task. Like any future
+ * that is completed by hand, the stage is not cancelled from below.
+ */
+export function completeFrom(stage: Stage, supplier: Stage): void {
+  // A closure starts inside its submission, and may have completed the stage already.
+  if (stage.done) {
+    preempt(supplier, NOTHING);
+    return;
+  }
+  if (!stage.hasInput) {
+    pin(stage);
+    resolve(stage, supplier);
+    advance(stage);
+    return;
+  }
+  // A stage waits for one set of inputs at a time, so another stage decides the race.
+  const race = new Stage();
+  const { observed } = stage;
+  const isDue = waitFor(race, [supplier, stage], 'any', (first) => {
+    if (first === supplier) preempt(stage, supplier);
+    else preempt(supplier, NOTHING);
+  });
+  // The race does not handle the stage's failure, which must still be reported if nothing else does.
+  stage.observed = observed;
+  if (isDue) advance(race);
 }
 
 /** Starts the work if the recipe runs on this outcome, and otherwise passes the outcome on. */

@@ -35,6 +35,9 @@ test.each([
   ['two branches', 'source.thenApply(String); source.thenRun(String); fail()', ['lost']],
   ['an open branch beside a handled one', 'source.exceptionally(String); source.thenRun(String); fail()', ['lost']],
   ['a rejected promise', 'CompletableFuture.from(Promise.reject(new Error("lost"))).thenRun(String)', ['lost']],
+  ['a failure in completeAsync', 'source.completeAsync(() => { throw new Error("lost"); })', ['lost']],
+  ['a failure that beats completeAsync', 'source.thenRun(String).completeAsync(String); fail()', ['lost']],
+  ['a failure behind a copy', 'source.copy(); fail()', ['lost']],
   ['a timeout', 'source.orTimeout(1)', ['ERR_THREADWRIGHT_TIMEOUT']],
   [
     'a clean-up that fails after a cancellation',
@@ -53,6 +56,7 @@ test.each([
   ['a failure read by getNow', 'fail(); try { source.getNow(); } catch {}'],
   ['a cycle handled before it closes', `${cycle} first.handle(String); source.complete()`],
   ['a cycle handled after it closes', `${cycle} source.complete(); second.handle(String)`],
+  ['a failure read by exceptionNow', 'fail(); source.exceptionNow()'],
   ['a cancelled chain', 'source.thenApply(String).thenRun(String); source.cancel()'],
   ['a discarded task', fullPool('{ rejected() {} }')],
   ['one discard behind another', allOfDiscards('run()')],

@@ -50,7 +50,7 @@ export function settle(stage: Stage, failure: Failure | undefined, value: unknow
 }
 
 /** Completes a stage from outside, whatever it was waiting for, and stops the tasks that only it needed. */
-export function preempt(stage: Stage, { failure, value }: Outcome): boolean {
+export function preempt(stage: Stage, { failure, value }: Outcome, mayInterruptIfRunning = true): boolean {
   if (stage.done) return false;
   const unneeded = stage.abandoned ? [] : abandonInputs(stage);
   const unheard = failure === undefined || failure.isCancellation ? [] : failedInputs(stage);
@@ -59,7 +59,7 @@ export function preempt(stage: Stage, { failure, value }: Outcome): boolean {
   stage.revise = undefined;
   stage.cancelled = failure?.isCancellation ?? false;
   settle(stage, failure?.suppress(unheard), value);
-  for (const task of unneeded) task.cancel();
+  for (const task of unneeded) task.cancel(mayInterruptIfRunning);
   advance(stage);
   return true;
 }

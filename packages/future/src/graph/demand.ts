@@ -35,7 +35,7 @@ export function abandonInputs(stage: Stage): Task[] {
   return unneeded;
 }
 
-/** Keeps a stage that waits for nothing at present from being abandoned. It can still be cancelled itself. */
+/** Keeps a stage from being abandoned. Its own inputs, if it has any, must be in demand. It can still be cancelled itself. */
 export function pin(stage: Stage): void {
   stage.demand++;
   stage.abandoned = false;

@@ -9,6 +9,7 @@ export const HOLDERS: unique symbol = Symbol.for('threadwright.future.holders.v1
 
 export interface Task extends Future<unknown> {
   [HOLDERS]?: number;
+  cancel(mayInterruptIfRunning?: boolean): boolean;
 }
 
 export interface Outcome {
@@ -28,6 +29,8 @@ export class Stage implements Outcome {
   /** Something has taken on its outcome, so a failure is not this stage's to report. */
   observed = false;
 
+  /** It has been given something to wait for, at some time, and so does not depend on being completed by hand. */
+  hasInput = false;
   /** What it waits for: other stages, or a pool's task. */
   sources: readonly Stage[] | undefined;
   task: Task | undefined;

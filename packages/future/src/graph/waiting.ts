@@ -25,6 +25,7 @@ export function waitFor(
     else incomplete++;
   }
   if (stage.done) return false;
+  stage.hasInput = true;
   stage.step = step;
   if (quorum === 'all' ? incomplete === 0 : trigger !== undefined) {
     stage.trigger = trigger;
@@ -55,6 +56,7 @@ export function resolve(stage: Stage, result: unknown): void {
 
 export function follow(stage: Stage, promise: Promise<unknown>): void {
   const isTask = typeof (promise as Task).cancel === 'function';
+  stage.hasInput = true;
   promise.then(
     (value) => {
       stage.task = undefined;
