@@ -133,7 +133,9 @@ export class Encoder extends Output implements Writer {
       return;
     }
     if (++shape.uses === USES_BEFORE_COMPILING) shape.compile();
-    const isWide = keys.length > MAX_COMPILED_KEYS && isPlain && !this.lenient;
+    // The first wide objects that a thread receives are hash tables, and just one would make that loop slow for good.
+    const isWide =
+      keys.length > MAX_COMPILED_KEYS && shape.uses > 2 * USES_BEFORE_COMPILING && isPlain && !this.lenient;
     this.contents(isWide ? writeWideFields : writeFields, object, keys);
   }
 

@@ -135,12 +135,12 @@ describe('as structuredClone', () => {
     }),
   )('%s', (_name, make) => {
     const expected = fingerprint(structuredClone(make()));
-    for (let round = 0; round < 90; round++) expect(fingerprint(throughMemory(make())).join()).toBe(expected.join());
+    for (let round = 0; round < 150; round++) expect(fingerprint(throughMemory(make())).join()).toBe(expected.join());
   });
 
   test('a refusal inside a wide object gives its key', () => {
     const wide = Object.fromEntries(range(300, (index) => [`key${index}`, index === 200 ? () => {} : index]));
-    for (let round = 0; round < 90; round++) expect(() => pack(wide)).toThrow('a function at .key200');
+    for (let round = 0; round < 150; round++) expect(() => pack(wide)).toThrow('a function at .key200');
   });
 
   test('more shapes than the caches hold', () => {
