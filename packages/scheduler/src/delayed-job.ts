@@ -47,8 +47,6 @@ export class DelayedJob extends Job {
     return true;
   }
 
-  runStarted(): void {}
-
   runSucceeded(value: unknown): void {
     if (this.hasEnded) return;
     this.#resolve(value);

@@ -8,6 +8,7 @@ import type { Run, RunListener } from './run.js';
 
 /** What a job needs of its scheduler. */
 export interface JobOwner {
+  runStarted(): void;
   /** The job's run has stopped. Unless the job has ended, it waits for its `dueAt` again. */
   runStopped(job: Job): void;
   /** The job will start no more runs. */
@@ -57,7 +58,10 @@ export abstract class Job implements Timed, RunListener {
     };
   }
 
-  abstract runStarted(): void;
+  runStarted(): void {
+    this.owner.runStarted();
+  }
+
   abstract runSucceeded(value: unknown): void;
   abstract runFailed(error: unknown, chosen: boolean): void;
 

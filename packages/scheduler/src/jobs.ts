@@ -48,7 +48,12 @@ export class Jobs implements JobOwner {
     else if (signal !== undefined) this.#signals.watch(signal, job);
   }
 
+  runStarted(): void {
+    this.#pending.confirm();
+  }
+
   runStopped(job: Job): void {
+    if (!job.run!.started) this.#pending.confirm();
     job.run = undefined;
     this.#submitted.delete(job);
     if (this.#submitted.size === 0) this.#dispatcher.rest();
@@ -107,9 +112,11 @@ export class Jobs implements JobOwner {
     job.cancel(new CancellationError(message, { cause: call.signal!.reason }), true);
   }
 
-  /** A pool that is shut down takes no more tasks, so the delayed tasks that are not yet due can never run. */
+  /** A pool that is shut down takes no more tasks, so the delayed tasks that are still pending can never run. */
   #losePool(): void {
-    const reason = new CancellationError(`Pool "${this.#pool.name}" was shut down before the scheduled task was due`);
+    const reason = new CancellationError(
+      `Pool "${this.#pool.name}" was shut down before the scheduled task was submitted`,
+    );
     const lost = this.#pending.items.filter((job) => !job.periodic);
     for (const job of lost) job.cancel(reason, true);
     this.shutdown();

@@ -38,7 +38,8 @@ export class PeriodicJob extends Job {
     return true;
   }
 
-  runStarted(): void {
+  override runStarted(): void {
+    super.runStarted();
     this.runCount++;
     this.#skipMissedRuns();
   }

@@ -77,6 +77,7 @@ export class Run {
   }
 
   onStart(): void {
+    if (this.started) return;
     this.started = true;
     this.#listener.runStarted();
   }

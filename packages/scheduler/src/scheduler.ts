@@ -58,7 +58,7 @@ export class Scheduler<Pool extends Executor = Executor> implements AsyncDisposa
     return this.#jobs.state;
   }
 
-  /** How many tasks wait for their time. One that is due counts in the pool's `stats()` instead. */
+  /** How many tasks it holds. One that it has submitted counts in the pool's `stats()` instead. */
   get pendingCount(): number {
     return this.#jobs.pendingCount;
   }

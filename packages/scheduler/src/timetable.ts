@@ -4,6 +4,8 @@ import { Heap, NOT_IN_HEAP, type Timed } from './heap.js';
 
 /** When more are due at once, the event loop turns in between, so that results come in and other timers fire. */
 const MOST_DUE_PER_TURN = 1024;
+/** An item takes several times the memory once it is released, so a million that fall due together go a part at a time. */
+const MOST_UNCONFIRMED = 16_384;
 
 /** Holds any number of items until their times, on one timer. */
 export class Timetable<Item extends Timed> {
@@ -12,6 +14,7 @@ export class Timetable<Item extends Timed> {
   readonly #onDue: (item: Item) => void;
   /** The timer outlives the request that happened to set it, and must not keep that request's async context. */
   readonly #scope = new AsyncResource('ThreadwrightScheduler');
+  #unconfirmed = 0;
 
   constructor(onDue: (item: Item) => void, keepsProcessAlive: boolean) {
     this.#onDue = onDue;
@@ -35,12 +38,18 @@ export class Timetable<Item extends Timed> {
     this.#updateAlarm();
   }
 
+  /** Call this once for each item that was released, when it no longer waits to be dealt with. */
+  confirm(): void {
+    if (this.#unconfirmed-- === MOST_UNCONFIRMED) this.#updateAlarm();
+  }
+
   #releaseDue(): void {
     const time = now();
-    for (let count = 0; count < MOST_DUE_PER_TURN; count++) {
+    for (let count = 0; count < MOST_DUE_PER_TURN && this.#unconfirmed < MOST_UNCONFIRMED; count++) {
       const first = this.items[0];
       if (first === undefined || first.dueAt > time) break;
       this.#heap.remove(first);
+      this.#unconfirmed++;
       this.#onDue(first);
     }
     this.#updateAlarm();
@@ -50,7 +59,7 @@ export class Timetable<Item extends Timed> {
   #updateAlarm(): void {
     const alarm = this.#alarm;
     const first = this.items[0];
-    if (first === undefined) alarm.clear();
+    if (first === undefined || this.#unconfirmed === MOST_UNCONFIRMED) alarm.clear();
     else if (first.dueAt < (alarm.dueAt ?? Infinity)) this.#scope.runInAsyncScope(alarm.set, alarm, first.dueAt);
   }
 }

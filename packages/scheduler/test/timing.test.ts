@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { once } from 'node:events';
 import { AsyncPoolExecutor } from '@threadwright/core';
 import fc from 'fast-check';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
@@ -153,6 +154,18 @@ test('many tasks that are due together let the event loop turn', async () => {
   expect(scheduler.pendingCount).toBeGreaterThan(0);
   await Promise.all(futures);
   expect(starts).toHaveLength(5000);
+});
+
+test.each(['start', 'are cancelled'])('a busy pool is given more tasks as the earlier ones %s', async (how) => {
+  vi.useRealTimers();
+  const blocker = pool.submit(({ signal }) => once(signal, 'abort'));
+  const futures = Array.from({ length: 16_400 }, () => scheduler.schedule(note, { delayMs: 0 }));
+  await until(() => pool.stats().queueSize >= 16_384);
+  await turn();
+  expect(scheduler.pendingCount).toBe(16);
+  if (how === 'start') blocker.cancel();
+  else for (const future of futures.slice(0, 16)) future.cancel();
+  await until(() => scheduler.pendingCount === 0);
 });
 
 test('each run sees the async context of the call that scheduled it', async () => {
