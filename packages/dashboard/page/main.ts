@@ -9,7 +9,7 @@ import { byId, onButton, patch } from './dom.js';
 import { formatTime } from './format.js';
 import { showPanels } from './panels.js';
 import { showPools } from './pools.js';
-import { poll } from './requests.js';
+import { NoAnswer, poll } from './requests.js';
 import { call } from './server.js';
 
 const REFRESH_MS = 500;
@@ -42,9 +42,9 @@ function showConnection(state: 'live' | 'stale' | 'offline', note: string): void
   document.body.classList.toggle('outdated', state !== 'live');
 }
 
-function showTrouble(error?: Error): void {
+function showTrouble(error: Error): void {
   const age = answeredAt === undefined ? '' : ` This is how things stood at ${formatTime(answeredAt)}.`;
-  showConnection(error ? 'offline' : 'stale', `${error?.message ?? 'The server is not answering'}.${age}`);
+  showConnection(error instanceof NoAnswer ? 'stale' : 'offline', `${error.message}.${age}`);
 }
 
 async function refresh(): Promise<void> {

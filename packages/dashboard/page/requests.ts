@@ -4,12 +4,16 @@ const TIMEOUT_MS = 15_000;
 /** An answer that takes longer than this leaves what is on the page out of date. */
 const STALE_MS = 2500;
 
+export class NoAnswer extends Error {
+  override message = 'The server is not answering';
+}
+
 /** Like `fetch`, with failures in words for the viewer. */
 export async function request(url: URL | string, init: RequestInit = {}): Promise<Response> {
   try {
     return await fetch(url, init);
   } catch {
-    throw new Error(init.signal?.aborted ? 'The server did not answer' : 'The server cannot be reached');
+    throw init.signal?.aborted ? new NoAnswer() : new Error('The server cannot be reached');
   }
 }
 
@@ -24,11 +28,15 @@ export async function requestJson<Result>(method: string, url: URL | string): Pr
 
 /**
  * Runs `refresh` over and over. A stream would be no fresher, and each open page would hold one of the six connections
- * that a browser allows a server. `onTrouble` is told of a failure, or with no error that the answer is late.
+ * that a browser allows a server. `onTrouble` is told of a failure, and of an answer that is late.
  */
-export async function poll(everyMs: number, refresh: () => Promise<void>, onTrouble: (error?: Error) => void) {
+export async function poll(
+  everyMs: number,
+  refresh: () => Promise<void>,
+  onTrouble: (error: Error) => void,
+): Promise<never> {
   for (;;) {
-    const late = setTimeout(onTrouble, STALE_MS);
+    const late = setTimeout(() => onTrouble(new NoAnswer()), STALE_MS);
     await refresh().catch(onTrouble);
     clearTimeout(late);
     await new Promise((resolve) => setTimeout(resolve, everyMs));

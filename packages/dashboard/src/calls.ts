@@ -16,7 +16,6 @@ export interface Call {
 
 const ADVICE_MS = 2000;
 const SIZE_NAMES: readonly SizeName[] = ['corePoolSize', 'maximumPoolSize', 'queueCapacity'];
-const READ_ONLY: readonly Action[] = ['view', 'dump', 'advise'];
 
 /** For what a pool may refuse, with a message that the viewer can act on. */
 async function explained<Result>(work: () => Result | Promise<Result>): Promise<Result> {
@@ -55,9 +54,7 @@ export class Calls {
   find(name: string | null): Call | undefined {
     if (name === null) return undefined;
     if (!Object.hasOwn(this.#table, name)) throw new HttpError(404, 'There is no such call');
-    const call = this.#table[name]!;
-    if ([...READ_ONLY, ...this.#settings.controls].includes(call.action)) return call;
-    throw new HttpError(403, `This page may not ${call.action}. The option controls turns that on`);
+    return this.#table[name];
   }
 
   close(): void {

@@ -2,7 +2,7 @@ import { checkDirectLoopback, checkSameOrigin } from './access.js';
 import { Calls } from './calls.js';
 import { pageDocument } from './document.js';
 import { type Answer, type AnyRequest, type AnyResponse, HttpError, json, send, unwrap } from './http.js';
-import { type DashboardOptions, toSettings } from './options.js';
+import { type Action, type DashboardOptions, toSettings } from './options.js';
 
 export interface Dashboard<Request = AnyRequest> extends AsyncDisposable {
   /** Answers every request that it is given, whatever the path. It takes those of `node:http`, Express and Fastify. */
@@ -22,7 +22,9 @@ function failure(error: unknown): Answer {
 export function dashboard<Request extends AnyRequest = AnyRequest>(
   options: DashboardOptions<Request> = {},
 ): Dashboard<Request> {
-  const calls = new Calls(toSettings(options));
+  const settings = toSettings(options);
+  const calls = new Calls(settings);
+  const allowed: readonly Action[] = ['view', 'dump', 'advise', ...settings.controls];
   const { authorize } = options;
   let isClosed = false;
 
@@ -36,6 +38,8 @@ export function dashboard<Request extends AnyRequest = AnyRequest>(
     const action = call?.action ?? 'view';
     if (authorize !== undefined && (await authorize(given, action)) !== true)
       throw new HttpError(403, 'You are not authorized to do this');
+    if (!allowed.includes(action))
+      throw new HttpError(403, `This page may not ${action}. The option controls turns that on`);
     if (isClosed) throw new HttpError(503, 'The dashboard is closed');
     const methods = action === 'view' ? ['GET', 'HEAD'] : ['POST'];
     if (!methods.includes(request.method!)) {
@@ -52,10 +56,10 @@ export function dashboard<Request extends AnyRequest = AnyRequest>(
 
   return {
     handler(request, response) {
-      if ('raw' in response) response.hijack();
+      if ('hijack' in response) response.hijack();
       void answer(request)
         .catch(failure)
-        .then((result) => send('raw' in response ? response.raw : response, result));
+        .then((result) => send('hijack' in response ? response.raw : response, result));
     },
     close,
     [Symbol.asyncDispose]: close,

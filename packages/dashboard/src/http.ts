@@ -6,7 +6,8 @@ export type AnyRequest =
 export type AnyResponse = ServerResponse | { readonly raw: ServerResponse; hijack(): unknown };
 
 export function unwrap(request: AnyRequest): IncomingMessage {
-  return 'raw' in request ? request.raw : request;
+  // Not by `raw`, a name that middleware also gives to a body.
+  return 'httpVersion' in request ? request : request.raw;
 }
 
 /** A failure whose message is for the viewer. */
