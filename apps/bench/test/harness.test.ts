@@ -38,7 +38,7 @@ describe('checking results', () => {
 describe('a contest', () => {
   async function report(scripts, metric = PER_SECOND, everyPeer = true) {
     const contenders = Object.keys(scripts).map((name) => {
-      const [, library, settings] = /^(\w+)(?: \((.*)\))?$/.exec(name);
+      const [, library, settings] = /^([\w ]+?)(?: \((.*)\))?$/.exec(name);
       return { library, settings };
     });
     const row = { id: 'row', title: 'a row', metrics: [metric], contenders };
@@ -48,7 +48,7 @@ describe('a contest', () => {
       const next = scripts[contender].shift();
       return typeof next === 'string' ? { error: next } : { figures: { perSecond: next } };
     };
-    const summary = summarize(row, await new Contest({ trial, rounds: 3, run }).run(row, everyPeer));
+    const summary = summarize(row, await new Contest({ trial, run }).run(row, 3, everyPeer));
     return { summary, turns, markdown: groupAsMarkdown({ title: 'Group', everyPeer: true }, [summary]) };
   }
 
@@ -68,6 +68,12 @@ describe('a contest', () => {
     const { summary } = await report(scripts, PER_SECOND, false);
     expect(summary.comparisons[0]).toMatchObject({ bestPeer: { name: 'steady' }, ratio: 2 });
     expect(Object.values(scripts).flat()).toEqual([]);
+  });
+
+  test('shows no pool beside the best peer, and never as a peer', async () => {
+    const { summary, markdown } = await report({ threadwright: [4, 4, 4], peer: [2, 2, 2], 'no pool': [8, 8, 8] });
+    expect(summary.comparisons[0]).toMatchObject({ bestPeer: { name: 'peer' }, ratio: 2, noPool: 8 });
+    expect(markdown).toContain('0.5x **behind**');
   });
 
   test('shows a loss, also where less is better', async () => {
@@ -97,8 +103,17 @@ describe('the command', () => {
     expect(results[0].median.perSecond).toBeGreaterThan(0);
   });
 
-  test('reports a process that cannot start', async () => {
-    await expect(bench('-r', 'tiny', '-c', 'threadwright', '--node-flag=--no-such-flag')).rejects.toMatchObject({
+  test("times each library's cold program, and only the usual best peer when quick", async () => {
+    const librariesTimed = async (...args) => {
+      const { groups } = JSON.parse((await bench('-r', 'cold-500-chunk', '--json', ...args)).stdout);
+      return groups[0].rows[0].results.filter(({ median }) => median?.wallMs > 0).map(nameOf);
+    };
+    expect(await librariesTimed()).toEqual(['threadwright', 'piscina', 'tinypool', 'poolifier', 'workerpool']);
+    expect(await librariesTimed('--quick')).toEqual(['threadwright', 'tinypool']);
+  });
+
+  test.each(['tiny', 'cold-first'])('reports a process of %s that cannot start', async (row) => {
+    await expect(bench('-r', row, '-c', 'threadwright', '--node-flag=--no-such-flag')).rejects.toMatchObject({
       code: 1,
       stdout: expect.stringContaining('**threadwright failed**: ended with exit code 9'),
     });

@@ -1,24 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { type Group, type Row, THREADWRIGHT } from '../harness/row.js';
 import { Cases } from '../measure/cases.js';
+import { order, text } from '../measure/inputs.js';
 import { THREADS } from '../pools/pool.js';
 import { digest } from '../tasks/tasks.js';
-import { copying, echoing, IN_FLIGHT, type Measure, sameForAll, submitting, text, tiny } from './workloads.js';
-
-function order(id: number): object {
-  return {
-    id,
-    customer: { name: `Customer ${id}`, email: `customer${id}@example.com`, country: 'NL' },
-    placedAt: '2025-03-14T09:26:53.589Z',
-    paid: id % 2 === 0,
-    items: Array.from({ length: 12 }, (_, line) => ({
-      sku: `SKU-${id}-${line}`,
-      title: `Article number ${line}`,
-      quantity: 1 + ((id + line) % 5),
-      price: 4.99 + line * 1.25,
-    })),
-  };
-}
+import { copying, echoing, IN_FLIGHT, type Measure, sameForAll, submitting, tiny } from './workloads.js';
 
 export function hashing(micros: number, inFlight: number): Measure {
   return submitting({

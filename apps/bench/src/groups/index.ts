@@ -1,20 +1,30 @@
 import { backlog } from '../backlog/group.js';
 import type { Group } from '../harness/row.js';
 import { asyncPool } from './async-pool.js';
+import { breakEven } from './break-even.js';
 import { calls } from './calls.js';
+import { cold, light } from './cold.js';
 import { composition } from './composition.js';
 import { dashboard } from './dashboard.js';
 import { headline } from './headline.js';
+import { http } from './http.js';
+import { coarseJobs, fineJob } from './jobs.js';
 import { kinds } from './kinds.js';
 import { plugins } from './plugins.js';
 import { queues } from './queues.js';
-import { realJob } from './real-job.js';
 import { resources } from './resources.js';
 import { scale } from './scale.js';
 import { scheduler } from './scheduler.js';
 import { shapes } from './shapes.js';
+import { transfers } from './transfers.js';
 
 export const groups: readonly Group[] = [
+  cold,
+  light,
+  coarseJobs,
+  fineJob,
+  ...http,
+  breakEven,
   headline,
   asyncPool,
   calls,
@@ -22,11 +32,11 @@ export const groups: readonly Group[] = [
   scheduler,
   queues,
   kinds,
+  transfers,
   plugins,
   dashboard,
   shapes,
   resources,
   scale,
-  realJob,
   backlog,
 ];

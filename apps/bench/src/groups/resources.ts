@@ -1,43 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ratiosTo } from '../harness/remarks.js';
-import type { Figures, Group, Metric, Row } from '../harness/row.js';
+import type { Figures, Group, Metric } from '../harness/row.js';
 import { check } from '../measure/cases.js';
 import { liveMemory } from '../measure/memory.js';
-import { stopwatch } from '../measure/meter.js';
-import { piscina, tinypool } from '../pools/piscina.js';
+import { percentile, stopwatch } from '../measure/meter.js';
+import { peersAtDefaults } from '../pools/peers.js';
 import { type Setup, type Submit, withPool } from '../pools/pool.js';
-import { poolifier } from '../pools/poolifier.js';
 import { threadwright } from '../pools/threadwright.js';
-import { workerpool } from '../pools/workerpool.js';
 import { among, type Measure, pairs, sameForAll, submitting, tiny } from './workloads.js';
 
 const CPU: Metric = { key: 'cpuPercent', unit: '% of a core', better: 'lower' };
+const MIB: Metric = { key: 'mib', unit: 'MiB', better: 'lower' };
 
-/** No setting of a peer changes what it costs to start or to keep. */
-const defaults = [threadwright(), piscina(), tinypool(), poolifier(), workerpool()];
-
-function cold(id: string, title: string, metric: Metric, measure: (setup: Setup) => Promise<number>): Row {
-  return {
-    id,
-    title,
-    metrics: [metric],
-    remark: ratiosTo(metric, 'piscina'),
-    contenders: defaults.map((setup) => ({
-      library: setup.library,
-      run: async () => ({ [metric.key]: await measure(setup) }),
-    })),
-  };
-}
-
-/** One thread, since a peer would start all of its threads before the first result and Threadwright only one. */
-async function firstResultMs(setup: Setup): Promise<number> {
-  const elapsed = stopwatch();
-  const pool = await setup.open(1);
-  check(await pool.task('add')({ a: 1, b: 2 }), 3);
-  const { wallMs } = elapsed();
-  await pool.close();
-  return wallMs;
-}
+/** No setting of a peer changes what it costs to keep. */
+const defaults = [threadwright(), ...peersAtDefaults];
 
 /** A first pool pays for the library's code, so that the second shows its threads alone. */
 function mibPerThread(setup: Setup): Promise<number> {
@@ -62,10 +38,9 @@ async function steadyLoad(submit: Submit, durationMs: number): Promise<Figures> 
   for (const start = performance.now(); latencies.length < durationMs; await sleep(1)) {
     while (latencies.length < performance.now() - start) latencies.push(timeOne());
   }
-  const sorted = (await Promise.all(latencies)).sort((a, b) => a - b);
+  const micros = await Promise.all(latencies);
   const { wallMs, cpuMs } = elapsed();
-  const percentile = (share: number) => sorted[Math.floor(share * sorted.length)]!;
-  return { p50: percentile(0.5), p99: percentile(0.99), cpuPercent: (100 * cpuMs) / wallMs };
+  return { p50: percentile(micros, 0.5), p99: percentile(micros, 0.99), cpuPercent: (100 * cpuMs) / wallMs };
 }
 
 function afterWork(measure: Measure): Measure {
@@ -93,16 +68,19 @@ const idle = afterWork(async (_pool, { durationMs }) => {
 
 export const resources: Group = {
   id: 'resources',
-  title: 'Start-up, memory, latency and CPU',
+  title: 'Memory, latency and CPU',
   everyPeer: true,
   rows: [
-    cold('first-result', 'from import to the first result', { key: 'ms', unit: 'ms', better: 'lower' }, firstResultMs),
-    cold(
-      'thread-memory',
-      'resident memory for each idle thread',
-      { key: 'mib', unit: 'MiB', better: 'lower' },
-      mibPerThread,
-    ),
+    {
+      id: 'thread-memory',
+      title: 'resident memory for each idle thread',
+      metrics: [MIB],
+      remark: ratiosTo(MIB, 'piscina'),
+      contenders: defaults.map((setup) => ({
+        library: setup.library,
+        run: async () => ({ mib: await mibPerThread(setup) }),
+      })),
+    },
     {
       ...sameForAll('latency', '1,000 tiny tasks a second', latency),
       metrics: [{ key: 'p99', unit: 'µs at p99', better: 'lower' }, CPU],

@@ -1,5 +1,6 @@
 import type { Group } from '../harness/row.js';
-import { echoing, sameForAll, submitting, text } from './workloads.js';
+import { text } from '../measure/inputs.js';
+import { echoing, sameForAll, submitting } from './workloads.js';
 
 const MIB = 1024 * 1024;
 
@@ -43,10 +44,13 @@ export const shapes: Group = {
       id,
       values: new Float64Array(times(1000, (index) => id + index / 7)),
     })),
-    shape('buffers', '200 typed arrays of 500 bytes', 16, (id) => ({
-      id,
-      chunks: times(200, (index) => new Uint8Array(500).fill(id + index)),
-    })),
+    {
+      ...shape('buffers', '200 typed arrays of 500 bytes', 16, (id) => ({
+        id,
+        chunks: times(200, (index) => new Uint8Array(500).fill(id + index)),
+      })),
+      usualBest: 'poolifier (enableEvents: false)',
+    },
     shape('paragraphs', '200 strings of 600 characters', 16, (id) => ({
       id,
       paragraphs: times(200, (index) => text(id + index, 'Some plain words. ', 600)),

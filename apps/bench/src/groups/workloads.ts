@@ -41,11 +41,6 @@ export function copying(inFlight: number, size: number): Workload {
   return { task: 'ends', inFlight, cases: () => new Cases(inFlight + 1, filled) };
 }
 
-/** Text as it comes from a file or a socket: flat, not the rope that concatenation makes. */
-export function text(id: number, phrase: string, length: number): string {
-  return Buffer.from(`${id} `.padEnd(length, phrase)).toString();
-}
-
 export function submitting({ task, inFlight, cases }: Workload): Measure {
   return (pool, trial) => timeSubmissions(trial, pool.task(task), cases(trial), inFlight);
 }

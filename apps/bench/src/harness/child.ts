@@ -1,7 +1,6 @@
 // The process in which one contender runs one row.
 import { groups } from '../groups/index.js';
-import type { Order, Outcome } from './isolate.js';
-import { nameOf } from './row.js';
+import { lookUp, type Order, type Outcome } from './isolate.js';
 
 function finish(outcome: Outcome): void {
   process.send!(outcome, () => process.exit());
@@ -15,6 +14,6 @@ process.on('uncaughtException', fail);
 process.on('disconnect', () => process.exit(1));
 
 const order: Order = JSON.parse(process.argv[2]!);
-const row = groups.flatMap((group) => group.rows).find(({ id }) => id === order.row)!;
-const contender = row.contenders.find((candidate) => nameOf(candidate) === order.contender)!;
-contender.run(order.trial).then((figures) => finish({ figures }), fail);
+lookUp(order, groups)
+  .contender.run(order.trial, process.execArgv)
+  .then((figures) => finish({ figures }), fail);

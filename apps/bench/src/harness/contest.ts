@@ -1,14 +1,5 @@
 import type { Order, Outcome } from './isolate.js';
-import {
-  byMerit,
-  type Contender,
-  type Figures,
-  type Metric,
-  nameOf,
-  type Row,
-  THREADWRIGHT,
-  type Trial,
-} from './row.js';
+import { byMerit, type Contender, type Figures, isPeer, type Metric, nameOf, type Row, type Trial } from './row.js';
 
 export interface Result {
   readonly library: string;
@@ -22,7 +13,6 @@ export interface Result {
 
 export interface Rules {
   readonly trial: Trial;
-  readonly rounds: number;
   run(order: Order): Promise<Outcome>;
 }
 
@@ -40,8 +30,8 @@ export class Contest {
     this.#rules = rules;
   }
 
-  async run(row: Row, everyPeer = false): Promise<Result[]> {
-    const peers = row.contenders.filter(({ library }) => library !== THREADWRIGHT);
+  async run(row: Row, rounds: number, everyPeer = false): Promise<Result[]> {
+    const peers = row.contenders.filter(isPeer);
     const fields = everyPeer ? tunedByLibrary(peers) : [peers];
     const places = everyPeer ? 1 : FINALISTS;
     const contested = fields.filter((field) => field.length > places);
@@ -64,7 +54,7 @@ export class Contest {
 
     keepBest(places, ({ heat }) => heat!);
     // Rounds are interleaved, so that a slow spell of the machine falls on everyone.
-    for (let round = 0; round < this.#rules.rounds; round++) {
+    for (let round = 0; round < rounds; round++) {
       for (const result of finalists) await this.#round(row, result);
       keepBest(1, ({ rounds }) => rounds[0]!);
     }
@@ -74,7 +64,7 @@ export class Contest {
 
   async #heat(row: Row, contender: Contender): Promise<Pick<Result, 'heat' | 'error'>> {
     const key = `${row.heat ?? row.id} ${nameOf(contender)}`;
-    const trial = { ...this.#rules.trial, durationMs: this.#rules.trial.durationMs * HEAT_SHARE };
+    const trial = { ...this.#rules.trial, durationMs: this.#rules.trial.durationMs * HEAT_SHARE, isHeat: true };
     const outcome =
       this.#heats.get(key) ?? (await this.#rules.run({ row: row.id, contender: nameOf(contender), trial }));
     this.#heats.set(key, outcome);

@@ -1,5 +1,5 @@
 import type { Result } from './contest.js';
-import { type Group, nameOf, THREADWRIGHT } from './row.js';
+import { type Group, isPeer, nameOf, ratioOf, THREADWRIGHT } from './row.js';
 import type { Comparison, RowSummary } from './summary.js';
 
 const number = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
@@ -9,11 +9,27 @@ export function figure(value: number | undefined): string {
 }
 
 export function groupAsMarkdown(group: Group, rows: RowSummary[]): string {
+  const hasNoPool = rows.some(({ comparisons }) => comparisons[0]!.noPool !== undefined);
   const sections = [
     `## ${group.title}`,
+    `Median of ${group.rounds}.`,
     table(
-      ['Row', 'Unit', 'Threadwright', 'Range', 'Best peer', 'Which', 'Ratio'],
-      rows.flatMap((row) => row.comparisons.map((comparison) => comparisonCells(row, comparison))),
+      [
+        'Row',
+        'Unit',
+        'Threadwright',
+        'Range',
+        'Best peer',
+        'Which',
+        'Ratio',
+        ...(hasNoPool ? ['No pool', 'Ratio'] : []),
+      ],
+      rows.flatMap((row) =>
+        row.comparisons.map((comparison) => [
+          ...comparisonCells(row, comparison),
+          ...(hasNoPool ? noPoolCells(comparison) : []),
+        ]),
+      ),
     ),
     group.everyPeer ? peerTable(rows) : '',
     rows.flatMap(notes).join('\n'),
@@ -31,22 +47,31 @@ function comparisonCells(row: RowSummary, { key, unit, threadwright, bestPeer, r
     values.length > 1 ? `${figure(Math.min(...values))} to ${figure(Math.max(...values))}` : '',
     figure(bestPeer?.value),
     bestPeer?.name ?? '',
-    ratio === undefined ? '' : `${figure(ratio)}x${ratio < 1 ? ' **behind**' : ''}`,
+    ratioCell(ratio),
   ];
+}
+
+function noPoolCells(comparison: Comparison): string[] {
+  const { threadwright, noPool } = comparison;
+  return [figure(noPool), ratioCell(threadwright && noPool && ratioOf(comparison, threadwright, noPool))];
+}
+
+function ratioCell(ratio: number | undefined): string {
+  return ratio === undefined ? '' : `${figure(ratio)}x${ratio < 1 ? ' **behind**' : ''}`;
 }
 
 /** One line for each peer on each row: its defaults beside the settings that won its heat. */
 function peerTable(rows: RowSummary[]): string {
   const lines = rows.flatMap(({ id, results, comparisons }) => {
     const cell = (result?: Result) => (result?.error ? '**failed**' : figure(result?.median?.[comparisons[0]!.key]));
-    const libraries = new Set(results.map(({ library }) => library).filter((library) => library !== THREADWRIGHT));
+    const libraries = new Set(results.filter(isPeer).map(({ library }) => library));
     return [...libraries].map((name) => {
       const own = results.filter(({ library }) => library === name);
       const tuned = own.find(({ settings, median }) => settings && median);
       return [`\`${id}\``, name, cell(own.find(({ settings }) => !settings)), cell(tuned), tuned?.settings ?? ''];
     });
   });
-  return lines.length === 0 ? '' : table(['Row', 'Peer', 'Defaults', 'Tuned', 'Settings'], lines);
+  return lines.length <= rows.length ? '' : table(['Row', 'Peer', 'Defaults', 'Tuned', 'Settings'], lines);
 }
 
 function notes({ id, remark, results }: RowSummary): string[] {

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { type Group, nameOf } from './row.js';
+import { type Contender, type Group, isPeer, nameOf, type Row } from './row.js';
 
 export const usage = `Usage: pnpm bench [options]
 
@@ -7,17 +7,19 @@ export const usage = `Usage: pnpm bench [options]
   -r, --row IDS           Only these rows; "queue-*" matches by prefix
   -c, --contender NAME    Only this library, or one entry as the report names it; may be repeated
   -d, --duration MS       How long each round measures for, after its warm-up (default 400)
-  -n, --rounds N          How many rounds the median is taken over (default 3)
+  -n, --rounds N          How many rounds the median is taken over (default 3; more for cold starts)
+  -q, --quick             For tuning: a third of the rounds, beside only the peer that usually wins
       --node-flag=FLAG    A flag for each measured process, such as --cpu-prof; may be repeated
       --json              Print every figure of every round as JSON, not Markdown
       --list              List the groups and rows
   -h, --help              Show this text`;
 
+const ROUNDS = 3;
+
 export interface Options {
   /** Holds only the rows and contenders that were asked for. */
-  readonly groups: Group[];
+  readonly groups: (Group & { readonly rounds: number })[];
   readonly durationMs: number;
-  readonly rounds: number;
   readonly nodeFlags: string[];
   readonly json: boolean;
   readonly list: boolean;
@@ -33,7 +35,8 @@ export function parseOptions(args: string[], all: readonly Group[]): Options {
       row: { type: 'string', short: 'r', multiple: true, default: [] },
       contender: { type: 'string', short: 'c', multiple: true, default: [] },
       duration: { type: 'string', short: 'd', default: '400' },
-      rounds: { type: 'string', short: 'n', default: '3' },
+      rounds: { type: 'string', short: 'n' },
+      quick: { type: 'boolean', short: 'q', default: false },
       'node-flag': { type: 'string', multiple: true, default: [] },
       json: { type: 'boolean', default: false },
       list: { type: 'boolean', default: false },
@@ -53,17 +56,24 @@ export function parseOptions(args: string[], all: readonly Group[]): Options {
     rows.flatMap((row) => row.contenders),
     (contender) => [contender.library, nameOf(contender)],
   );
-  const narrow = (group: Group): Group => ({
+  const runs = (row: Row, contender: Contender) =>
+    contenders.includes(contender) &&
+    !(values.quick && row.usualBest && isPeer(contender) && nameOf(contender) !== row.usualBest);
+  const roundsOf = ({ rounds = ROUNDS }: Group) => {
+    if (values.rounds !== undefined) return positiveInteger('rounds', values.rounds);
+    return values.quick ? Math.ceil(rounds / 3) : rounds;
+  };
+  const narrow = (group: Group) => ({
     ...group,
+    rounds: roundsOf(group),
     rows: group.rows
       .filter((row) => rows.includes(row))
-      .map((row) => ({ ...row, contenders: row.contenders.filter((contender) => contenders.includes(contender)) }))
+      .map((row) => ({ ...row, contenders: row.contenders.filter((contender) => runs(row, contender)) }))
       .filter((row) => row.contenders.length > 0),
   });
   return {
     groups: groups.map(narrow).filter((group) => group.rows.length > 0),
     durationMs: positiveInteger('duration', values.duration),
-    rounds: positiveInteger('rounds', values.rounds),
     nodeFlags: values['node-flag'],
     json: values.json,
     list: values.list,

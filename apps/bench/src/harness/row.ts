@@ -4,6 +4,8 @@ export interface Trial {
   readonly durationMs: number;
   /** How many bytes SHA-256 digests in so many microseconds here, for each size that a row asked for. */
   readonly hashBytes: Readonly<Record<number, number>>;
+  /** Set in a heat, where a job of a fixed size may be cut short. */
+  readonly isHeat?: boolean;
 }
 
 /** What one process measured, by the key of each metric. */
@@ -16,12 +18,12 @@ export interface Metric {
 }
 
 export interface Contender {
-  /** Every library but `THREADWRIGHT` is a peer. */
+  /** Every library but `THREADWRIGHT` and `NO_POOL` is a peer. */
   readonly library: string;
   /** How it differs from the library's defaults, if it does. */
   readonly settings?: string;
   /** Runs in a process of its own, so it imports its library itself. Throws on a wrong result. */
-  run(trial: Trial): Promise<Figures>;
+  run(trial: Trial, nodeFlags: readonly string[]): Promise<Figures>;
 }
 
 export interface Row {
@@ -33,6 +35,10 @@ export interface Row {
   readonly contenders: readonly Contender[];
   /** Rows that give the peers the same work name the same heat, which is then run once. */
   readonly heat?: string;
+  /** Its contenders start a program of their own, with `nodeFlags`, so the harness starts no process for them. */
+  readonly startsPrograms?: boolean;
+  /** The peer that usually wins, and the only one that `--quick` runs. */
+  readonly usualBest?: string;
   /** The entry of `Trial.hashBytes` that the row reads. */
   readonly cpuMicros?: number;
   /** A figure that follows from the medians, to print below the table. */
@@ -44,10 +50,18 @@ export interface Group {
   readonly title: string;
   /** Times each peer at its defaults and at its fastest settings, not only the best of the heat. */
   readonly everyPeer?: boolean;
+  /** Replaces the default number of rounds, where one round is a single short sample. */
+  readonly rounds?: number;
   readonly rows: readonly Row[];
 }
 
 export const THREADWRIGHT = 'threadwright';
+/** The same work on the main thread. It is shown beside the best peer, and never counts as one. */
+export const NO_POOL = 'no pool';
+
+export function isPeer({ library }: Pick<Contender, 'library'>): boolean {
+  return library !== THREADWRIGHT && library !== NO_POOL;
+}
 
 export function nameOf({ library, settings }: Pick<Contender, 'library' | 'settings'>): string {
   return settings === undefined ? library : `${library} (${settings})`;

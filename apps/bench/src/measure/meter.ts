@@ -30,3 +30,8 @@ export function stopwatch(): () => { wallMs: number; cpuMs: number } {
     return { wallMs, cpuMs: (user + system) / 1000 };
   };
 }
+
+/** The value that this share of the samples does not exceed. */
+export function percentile(samples: readonly number[], share: number): number {
+  return samples.toSorted((a, b) => a - b)[Math.ceil(share * samples.length) - 1]!;
+}

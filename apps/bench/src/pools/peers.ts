@@ -23,6 +23,16 @@ export const peers: readonly Setup[] = [
   workerpool(),
 ];
 
+export const peersAtDefaults: readonly Setup[] = peers.filter(({ settings }) => !settings);
+
+/** For rows too long to try every setting: each peer at its defaults, and at its best for short tasks. */
+export const shortlist: readonly Setup[] = [
+  ...peersAtDefaults,
+  piscina({ recordTiming: false, concurrentTasksPerWorker: 1024 }),
+  tinypool({ concurrentTasksPerWorker: 1024 }),
+  poolifier({ enableEvents: false, workerChoiceStrategy: 'ROUND_ROBIN' }),
+];
+
 /** For tasks that wait: a peer that sends ahead would overlap their waits, which is a different job. */
 export const peersWithOneTaskPerThread: readonly Setup[] = [
   ...peers.filter(({ sendsAhead }) => !sendsAhead),

@@ -34,8 +34,8 @@ function family(
     library,
     settings: describeSettings(options),
     sendsAhead: options.concurrentTasksPerWorker !== undefined,
-    async open(threads) {
-      const pool = await create({ filename: tasksUrl.href, name: 'add', minThreads: threads, maxThreads: threads });
+    async open(threads, tasks = tasksUrl) {
+      const pool = await create({ filename: tasks.href, name: 'add', minThreads: threads, maxThreads: threads });
       const movingTasks = new URL(`../tasks/${library}-tasks.js`, import.meta.url).href;
       const withSignal: Pool['withSignal'] = (name, input, signal) => pool.run(input, { name, signal });
       return {

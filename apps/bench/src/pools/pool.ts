@@ -28,8 +28,8 @@ export interface Setup<Opened extends Pool = Pool> {
   readonly settings?: string;
   /** Whether a thread is handed tasks while it still has one. */
   readonly sendsAhead?: boolean;
-  /** Imports the library and makes a pool of a fixed size. */
-  open(threads: number): Promise<Opened>;
+  /** Imports the library and makes a pool of a fixed size, for the module `tasks` or else the usual tasks. */
+  open(threads: number, tasks?: URL): Promise<Opened>;
 }
 
 export const THREADS = 2;

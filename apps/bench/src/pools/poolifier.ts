@@ -10,6 +10,7 @@ type Options = Pick<
 };
 
 const worker = fileURLToPath(new URL('../tasks/poolifier-worker.js', import.meta.url));
+const moduleWorker = fileURLToPath(new URL('../tasks/poolifier-module-worker.js', import.meta.url));
 
 export function poolifier(settings: Options = {}): Setup {
   const { pool: kind = 'FixedThreadPool', ...options } = settings;
@@ -17,11 +18,14 @@ export function poolifier(settings: Options = {}): Setup {
     library: 'poolifier',
     settings: describeSettings(settings),
     sendsAhead: !options.enableTasksQueue || options.tasksQueueOptions?.concurrency !== undefined,
-    async open(threads) {
+    async open(threads, tasks) {
       if (kind === 'FixedClusterPool' && Number.parseInt(process.versions.node, 10) < 22) {
         throw new Error('needs Node 22.18 or later; on Node 20 its processes never answer');
       }
-      const pool = new (await import('poolifier'))[kind](threads, worker, options);
+      const library = await import('poolifier');
+      const pool = tasks
+        ? new library.FixedThreadPool(threads, moduleWorker, { ...options, workerOptions: { workerData: tasks.href } })
+        : new library[kind](threads, worker, options);
       const withSignal: Pool['withSignal'] = (name, input, signal) => pool.execute(input, name, signal);
       return {
         task: (name) => (input) => pool.execute(input, name),

@@ -14,10 +14,10 @@ export interface ThreadwrightPool extends Pool {
 export function threadwright(feature?: () => Promise<ExecutorOptions>): Setup<ThreadwrightPool> {
   return {
     library: THREADWRIGHT,
-    async open(threads) {
+    async open(threads, module = tasksUrl) {
       const { ThreadPoolExecutor } = await import('@threadwright/core');
       const executor: Executor = new ThreadPoolExecutor({
-        tasks: tasksUrl,
+        tasks: module,
         corePoolSize: threads,
         ...(await feature?.()),
       });

@@ -2,14 +2,18 @@ import { fileURLToPath } from 'node:url';
 import { describeSettings, type Setup } from './pool.js';
 
 const worker = fileURLToPath(new URL('../tasks/workerpool-worker.js', import.meta.url));
+const moduleWorker = fileURLToPath(new URL('../tasks/workerpool-module-worker.js', import.meta.url));
 
 export function workerpool(options: { workerType?: 'process' } = {}): Setup {
   return {
     library: 'workerpool',
     settings: describeSettings(options),
-    async open(threads) {
+    async open(threads, tasks) {
       const library = (await import('workerpool')).default;
-      const pool = library.pool(worker, { minWorkers: threads, maxWorkers: threads, ...options });
+      const fixed = { minWorkers: threads, maxWorkers: threads, ...options };
+      const pool = tasks
+        ? library.pool(moduleWorker, { ...fixed, workerThreadOpts: { workerData: tasks.href } })
+        : library.pool(worker, fixed);
       return {
         task: (name) => (input) => pool.exec(name, [input]),
         withSignal(name, input, signal) {

@@ -52,6 +52,13 @@ export function digest({ bytes, id }: { bytes: number; id: number }): number {
   return Number.parseInt(hash('sha256', material).slice(0, 6), 16) + id;
 }
 
+/** Work of any length from a few nanoseconds. Each step needs the last, so the compiler can skip none. */
+export function scramble({ steps, id }: { steps: number; id: number }): number {
+  let state = 1;
+  for (let step = 0; step < steps; step++) state = Math.imul(state ^ (state >>> 15), 0x2c1b3c6d);
+  return (state & 0xffff) + id;
+}
+
 export function* count(limit: number): Generator<number> {
   for (let value = 0; value < limit; value++) yield value;
 }
