@@ -14,8 +14,6 @@ const { pool, routes, close } = openRoutes(process.argv[2]);
 await pool.submit('replace');
 replaceBuiltIns();
 for (const [name, send] of Object.entries(routes)) {
-  // The local store writes its own index with JSON.stringify. The thread keeps its toJSON.
-  if (name === 'backlog') delete Array.prototype.toJSON;
   /(\d+)/.test('abc 123');
   const answer = send(value);
   if (name === 'submit') assert.equal(RegExp.$1, '123');

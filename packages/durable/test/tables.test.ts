@@ -62,3 +62,37 @@ test('tasks that share rows are leased oldest first, and a lease that has ended 
     rmSync(directory, { recursive: true });
   }
 });
+
+test.each([Array, Object])('rows are plain JSON, whatever toJSON is on the prototype of %o', async ({ prototype }) => {
+  const directory = makeDirectory();
+  const root = await openEnvironment(directory);
+  const tables = new Tables(root, join(directory, 'data.mdb'));
+  const entry = (key, attempts = 0) => ({ key, id: `é${key}`, name: '漢', attempts, crashed: false });
+  const failure = { message: 'no 🙂' };
+  let serial = 0;
+  try {
+    Object.defineProperty(prototype, 'toJSON', { value: () => 'replaced', configurable: true });
+    try {
+      root.transactionSync(() => {
+        tables.add([1, 2, 3, 4].map((key) => ({ ...entry(key), record: Buffer.of(key) })));
+        const [dead, delayed] = tables.lease(3, 0, 'one', () => ({ slot: 0, serial: ++serial }));
+        const verdicts = new Map()
+          .set(dead, { kind: 'bury', started: true, failure })
+          .set(delayed, { kind: 'retry', delayMs: 5 });
+        tables.settle(verdicts, 0);
+      });
+    } finally {
+      delete prototype.toJSON;
+    }
+    const rowsOf = (name) => [...root.openDB(name, { encoding: 'json' }).getRange()].map(({ value }) => value);
+    expect(['dead', 'delayed', 'leased', 'waiting'].map(rowsOf)).toEqual([
+      [{ entry: entry(1, 1), failure }],
+      [entry(2, 1)],
+      [[{ entry: entry(3), holder: 'one', slot: 0, serial: 3, row: 'one 1' }]],
+      [[entry(4)]],
+    ]);
+  } finally {
+    await root.close();
+    rmSync(directory, { recursive: true });
+  }
+});

@@ -1,5 +1,6 @@
 import type { RootDatabase, Database as Table } from 'lmdb';
 import type { BuriedTask, Failure, StoredTask, Verdict } from '../store.js';
+import { JSON_ROWS, jsonOf } from './json-rows.js';
 import { reserveSpace } from './reserve.js';
 import type { Mark } from './start-marks.js';
 import { DAMAGED, isFullDisk } from './store-error.js';
@@ -81,17 +82,17 @@ export class Tables {
     dataFile: string,
   ) {
     this.#dataFile = dataFile;
-    this.#about = root.openDB<number, string>('about', { encoding: 'json' });
+    this.#about = root.openDB<number, string>('about', JSON_ROWS);
     const version = this.#about.get('version');
     if (version === undefined) this.#about.putSync('version', LAYOUT_VERSION);
     else if (version !== LAYOUT_VERSION) {
       throw new Error(`its layout is version ${version}, and this release reads version ${LAYOUT_VERSION}`);
     }
     this.#records = root.openDB('records', { encoding: 'binary' });
-    this.#waiting = root.openDB('waiting', { encoding: 'json' });
-    this.#delayed = root.openDB('delayed', { encoding: 'json' });
-    this.#leased = root.openDB('leased', { encoding: 'json' });
-    this.#dead = root.openDB('dead', { encoding: 'json' });
+    this.#waiting = root.openDB('waiting', JSON_ROWS);
+    this.#delayed = root.openDB('delayed', JSON_ROWS);
+    this.#leased = root.openDB('leased', JSON_ROWS);
+    this.#dead = root.openDB('dead', JSON_ROWS);
   }
 
   /** Touches every page in use, and throws or crashes if one is damaged. */
@@ -240,7 +241,7 @@ export class Tables {
 
   /** On a full disk a dead letter keeps only the start of its error's message. The whole error has been reported. */
   #fit(failure: Failure): Failure {
-    const fits = this.#tryToReserve(Buffer.byteLength(JSON.stringify(failure)), PAGES_PER_CHANGE);
+    const fits = this.#tryToReserve(Buffer.byteLength(jsonOf(failure)), PAGES_PER_CHANGE);
     return fits ? failure : { message: failure.message.slice(0, SHORT_MESSAGE_LENGTH) };
   }
 
