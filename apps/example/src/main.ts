@@ -4,10 +4,13 @@ import { renderFolder } from './files/render-folder.js';
 const usage = `Usage: npm start -- [FOLDER] [options]
        npm start -- --serve [options]
 
-Renders every Markdown file under FOLDER (default: node_modules) to HTML, with syntax highlighting.
+Renders every Markdown file under FOLDER (default: node_modules) to HTML, with syntax highlighting,
+and compresses each page with Brotli.
 
   -o, --out FOLDER    Where the pages go (default: out)
   -t, --threads N     How many threads render (default: one for each CPU)
+  --no-compress       Write only the HTML
+  --compare           Do the job again with no pool, and say how much the pool gained
   --serve             Run the HTTP service instead (its options: --serve --help)
   -h, --help          Show this text
 
@@ -25,6 +28,8 @@ async function main(): Promise<void> {
     options: {
       out: { type: 'string', short: 'o', default: 'out' },
       threads: { type: 'string', short: 't' },
+      'no-compress': { type: 'boolean', default: false },
+      compare: { type: 'boolean', default: false },
       help: { type: 'boolean', short: 'h' },
     },
   });
@@ -34,8 +39,9 @@ async function main(): Promise<void> {
     throw new Error(`--threads must be a whole number above 0, not "${values.threads}"`);
   }
   const threads = values.threads === undefined ? undefined : Number(values.threads);
-  if (!(await renderFolder({ folder: positionals[0] ?? 'node_modules', out: values.out, threads })))
-    process.exitCode = 1;
+  const { out, compare } = values;
+  const folder = positionals[0] ?? 'node_modules';
+  if (!(await renderFolder({ folder, out, threads, compress: !values['no-compress'], compare }))) process.exitCode = 1;
 }
 
 // A reader that has seen enough, such as `head`, is no reason to leave the job half done.

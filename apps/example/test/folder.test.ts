@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { brotliDecompressSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 
 const main = fileURLToPath(new URL('../dist/main.js', import.meta.url));
@@ -19,10 +20,13 @@ function run(files, ...args) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [main, ...args], { cwd, encoding: 'utf8' });
   const out = join(cwd, 'out');
   const names = fs.existsSync(out) ? fs.readdirSync(out, { recursive: true }) : [];
-  const pages = names
-    .filter((name) => fs.statSync(join(out, name)).isFile())
-    .map((name) => [name, fs.readFileSync(join(out, name), 'utf8').split('</style>\n')[1].trim()]);
-  return { status, stdout, stderr, pages: Object.fromEntries(pages) };
+  const bodies = (extension, decode) =>
+    Object.fromEntries(
+      names
+        .filter((name) => name.endsWith(extension) && fs.statSync(join(out, name)).isFile())
+        .map((name) => [name, `${decode(fs.readFileSync(join(out, name)))}`.split('</style>\n')[1].trim()]),
+    );
+  return { status, stdout, stderr, pages: bodies('.html', String), compressed: bodies('.br', brotliDecompressSync) };
 }
 
 test("renders each real file of pnpm's node_modules once", () => {
@@ -41,8 +45,23 @@ test("renders each real file of pnpm's node_modules once", () => {
   expect(status).toBe(0);
 });
 
+test('compresses each page, unless told not to', () => {
+  expect(run({ 'docs/a.md': 'é' }, 'docs').compressed).toEqual({ 'a.md.html.br': '<p>é</p>' });
+  const { pages, compressed } = run({ 'docs/a.md': 'é' }, 'docs', '--no-compress');
+  expect([pages, compressed]).toEqual([{ 'a.md.html': '<p>é</p>' }, {}]);
+});
+
+test('--compare gives both times and their ratio, and names a failure once', () => {
+  const files = { 'docs/a.md': 'ok', 'docs/latin.md': Buffer.from('café!', 'latin1') };
+  const { status, stdout, stderr, pages } = run(files, 'docs', '--compare');
+  const [, pool, alone, ratio] = /pool: ([\d.]+) s\. With no pool: ([\d.]+) s\. .* ([\d.]+) times as fast/.exec(stdout);
+  expect(Number(ratio)).toBeCloseTo(alone / pool, 0);
+  expect(stderr.match(/Failed/g)).toHaveLength(1);
+  expect([status, pages]).toEqual([1, { 'a.md.html': '<p>ok</p>' }]);
+});
+
 test('no two files share a page', () => {
-  const names = ['a.md', 'a.markdown', 'b/a.md', 'a.md.html/a.md', 'a.md.html_/a.md'];
+  const names = ['a.md', 'a.markdown', 'b/a.md', 'a.md.html/a.md', 'a.md.html_/a.md', 'a.md.html.br/a.md'];
   const { status, pages } = run(Object.fromEntries(names.map((name, index) => [`docs/${name}`, `${index}`])), 'docs');
   expect(Object.values(pages).sort()).toEqual(names.map((_, index) => `<p>${index}</p>`));
   expect(status).toBe(0);

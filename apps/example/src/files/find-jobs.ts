@@ -50,6 +50,6 @@ export function findJobs(folder: string, out: string, onUnreadable: (path: strin
 
 /** The extension stays, to keep `a.md` from `a.markdown`, and a folder that is named like a page gains a `_`. */
 function pagePath(source: string): string {
-  const parts = source.split(sep).map((part) => part.replace(/\.html_*$/i, '$&_'));
+  const parts = source.split(sep).map((part) => part.replace(/\.html(\.br)?_*$/i, '$&_'));
   return `${join(...parts)}.html`;
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { brotliCompressSync } from 'node:zlib';
 import { renderPage } from '../render.js';
 
 export interface Job {
@@ -14,4 +15,10 @@ export function renderFile({ source, target }: Job): void {
   const page = renderPage({ title: basename(source), markdown: utf8.decode(readFileSync(source)) });
   mkdirSync(dirname(target), { recursive: true });
   writeFileSync(target, page);
+}
+
+/** Also writes the page in Brotli at its best quality, which a web server can send as it is. */
+export function renderAndCompress(job: Job): void {
+  renderFile(job);
+  writeFileSync(`${job.target}.br`, brotliCompressSync(readFileSync(job.target)));
 }
