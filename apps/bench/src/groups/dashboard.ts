@@ -12,8 +12,12 @@ const MICROS = 20;
 /** As often as the page asks. */
 const REFRESH_MS = 500;
 
+/** The default round is shorter than one refresh. Five of them also hold a whole diagnosis, which takes two seconds. */
+const ROUND_FACTOR = 5;
+
 const work = hashing(MICROS, IN_FLIGHT);
-const bare = { ...contender(threadwright(), work), settings: 'no dashboard' };
+const longWork: Measure = (pool, trial) => work(pool, { ...trial, durationMs: ROUND_FACTOR * trial.durationMs });
+const bare = { ...contender(threadwright(), longWork), settings: 'no dashboard' };
 
 /** The viewer is in this process, so its own work counts against the dashboard. */
 function withDashboard(hasViewer: boolean): Measure<ThreadwrightPool> {
@@ -32,7 +36,7 @@ function withDashboard(hasViewer: boolean): Measure<ThreadwrightPool> {
     if (hasViewer) await succeededOnPage();
     const before = completed();
     const viewer = hasViewer ? setInterval(succeededOnPage, REFRESH_MS) : undefined;
-    const figures = await work(pool, trial);
+    const figures = await longWork(pool, trial);
     clearInterval(viewer);
     // A dashboard that is silently off would cost nothing.
     checkDeeply(await succeededOnPage(), hasViewer ? completed() - before : 0);
