@@ -113,6 +113,9 @@ describeInChromium('the page, mounted under a path', () => {
     const { page, see, press } = await open(await mounted((request, response) => handler(request, response)));
     const stretches = () => page.locator('#refusals canvas').evaluate(stretchesOfRed);
     await until(async () => (await stretches()) > 0);
+    const { future } = await pool.submitWhenReady(() => Promise.reject(new Error('before the restart')));
+    await future.catch(ignore);
+    await see('#log', 'before the restart');
 
     const held = [];
     handler = (request) => held.push(request);
@@ -131,6 +134,7 @@ describeInChromium('the page, mounted under a path', () => {
     ({ handler } = openDashboard());
     await see('#connection', 'live');
     expect(await page.textContent('#dump')).toBe('');
+    expect(await page.textContent('#log')).not.toContain('before the restart');
     await until(async () => (await stretches()) > before);
   });
 });

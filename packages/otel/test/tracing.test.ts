@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { context, propagation, SpanStatusCode, trace } from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
-import { AsyncPoolExecutor, workerThreads } from '@threadwright/core';
+import { AsyncPoolExecutor, registerErrorClass, workerThreads } from '@threadwright/core';
 import { callerRunsPolicy } from '@threadwright/policies';
 import { childProcesses } from '@threadwright/process';
 import { SynchronousQueue } from '@threadwright/queues';
@@ -132,6 +132,12 @@ test.each([
   await using pool = new AsyncPoolExecutor({ plugins: [otelPlugin()] });
   await expect(pool.submit(() => Promise.reject(error))).rejects.toBe(error);
   expect(exporter.getFinishedSpans()[0].attributes['error.type']).toBe(type);
+});
+
+test('error.type is the registered class of an error from a thread, though its name is Error', async () => {
+  registerErrorClass(tasks.QuotaError);
+  await expect(openPool({ plugins: [otelPlugin()] }).submit('exceedQuota')).rejects.toMatchObject({ name: 'Error' });
+  expect(spansNamed('exceedQuota')[0].attributes['error.type']).toBe('QuotaError');
 });
 
 test('refused, cancelled and crashed tasks each have one span', async () => {
