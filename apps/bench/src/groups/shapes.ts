@@ -51,6 +51,10 @@ export const shapes: Group = {
       })),
       usualBest: 'poolifier (enableEvents: false)',
     },
+    shape('vectors', '200 Float32Arrays of 3', 16, (id) => ({
+      id,
+      points: times(200, (index) => Float32Array.of(id, index, 0.5)),
+    })),
     shape('paragraphs', '200 strings of 600 characters', 16, (id) => ({
       id,
       paragraphs: times(200, (index) => text(id + index, 'Some plain words. ', 600)),

@@ -15,7 +15,7 @@ import {
   fillMap,
   fillSet,
 } from './read-contents.js';
-import { readLeaf } from './read-leaves.js';
+import { readLeaf, readWholeTypedArray } from './read-leaves.js';
 import { type ReadShape, readShape } from './read-shapes.js';
 
 /** An object with more keys that are no known shape is made as a hash table. */
@@ -127,7 +127,7 @@ export class Decoder extends Input implements Reader {
   }
 
   private leaf(tag: Tag): unknown {
-    if (this.objects === undefined) return readLeaf(this, tag);
+    if (this.objects === undefined) return (tag === Tag.View && readWholeTypedArray(this)) || readLeaf(this, tag);
     // A view is numbered before its buffer.
     const number = this.objects.push(undefined) - 1;
     this.objects[number] = readLeaf(this, tag);

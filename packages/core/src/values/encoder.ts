@@ -139,17 +139,22 @@ export class Encoder extends Output implements Writer {
     this.contents(isWide ? writeWideFields : writeFields, object, keys);
   }
 
-  private object(object: object): void {
+  refersBack(object: object): boolean {
     const number = this.seen.visit(object);
-    if (number !== UNSEEN) {
-      this.isGraph = true;
-      this.tagged(Tag.Reference, number);
+    if (number === UNSEEN) return false;
+    this.isGraph = true;
+    this.tagged(Tag.Reference, number);
+    return true;
+  }
+
+  private object(object: object): void {
+    if (this.refersBack(object)) return;
+    if (isView(object)) {
+      writeView(this, object);
     } else if (isProxy(object)) {
       this.refuse('a Proxy');
     } else if (isArray(object)) {
       writeArray(this, object);
-    } else if (isView(object)) {
-      writeView(this, object);
     } else {
       const prototype = getPrototypeOf(object);
       let kind = prototype === objectPrototype ? Kind.Ordinary : kindOf(object, prototype);

@@ -34,6 +34,27 @@ export function readLeaf(reader: Reader, tag: Tag): unknown {
   }
 }
 
+/**
+ * Reads a `Tag.View` that is a typed array over all of a buffer of its own, which V8 allocates and fills in one step, and
+ * keeps on its heap if it is tiny. For any other view it reads nothing. Only for a tree: the buffer gets no number.
+ */
+export function readWholeTypedArray(reader: Reader): object | undefined {
+  const { position, view } = reader;
+  const View = viewClasses[reader.int32()];
+  const elementSize = View?.BYTES_PER_ELEMENT;
+  if (elementSize !== undefined && reader.byte() === Tag.ArrayBuffer) {
+    const byteLength = reader.int32();
+    const byteOffset = view.byteOffset + reader.takeAligned(byteLength);
+    // The buffer's maximum length, and then the view's offset and length.
+    const isWhole = reader.value() === NO_LENGTH && reader.value() === 0 && reader.value() === byteLength;
+    if (isWhole && byteOffset % elementSize === 0) {
+      return new View!(new View!(view.buffer, byteOffset, byteLength / elementSize));
+    }
+  }
+  reader.position = position;
+  return undefined;
+}
+
 function readView(reader: Reader): object {
   const index = reader.int32();
   const buffer = reader.value() as ArrayBuffer;

@@ -30,7 +30,7 @@ export class Seen {
       if (number === UNSEEN) list.push(object);
       return number;
     }
-    this.numbers ??= new NativeMap(list.map((earlier, number) => [earlier, number]));
+    this.numbers ??= numbersOf(list);
     const { numbers } = this;
     const number = numbers.get(object);
     if (number !== undefined) return number;
@@ -40,4 +40,10 @@ export class Seen {
     numbers.set(object, numbers.size);
     return UNSEEN;
   }
+}
+
+function numbersOf(list: object[]): Map<object, number> {
+  const numbers = new NativeMap<object, number>();
+  for (let number = 0; number < list.length; number++) numbers.set(list[number]!, number);
+  return numbers;
 }

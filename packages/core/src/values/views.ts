@@ -15,6 +15,7 @@ import { VIEW_CLASSES } from './format.js';
 
 interface ViewClass {
   new (buffer: ArrayBufferLike, byteOffset: number, length?: number): object;
+  new (source: object): object;
   BYTES_PER_ELEMENT?: number;
 }
 

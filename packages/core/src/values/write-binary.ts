@@ -41,7 +41,9 @@ export function writeView(writer: Writer, view: ArrayBufferView): void {
     const mayTrack = name !== 'Buffer' && isPrivate && isResizable(buffer);
     const tracks = mayTrack && tracksLength(view, buffer, byteOffset + byteLength, elementSizeOf(index));
     writer.tagged(Tag.View, index);
-    writer.value(buffer);
+    // `value` would ask Node several times what kind of object this is.
+    if (!isPrivate) writer.value(buffer);
+    else if (!writer.refersBack(buffer)) writeArrayBuffer(writer, buffer);
     writer.number(byteOffset);
     writer.number(tracks ? NO_LENGTH : byteLength);
   }

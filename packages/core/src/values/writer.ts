@@ -9,6 +9,8 @@ export interface Writer extends Output {
   /** Set inside errors and thrown values: what cannot be read or copied is described instead. */
   lenient: boolean;
   value(value: unknown): void;
+  /** Writes a reference if `object` has come before. If not, it gets its number, and the caller must write it. */
+  refersBack(object: object): boolean;
   /** Reads an own property and writes its value. */
   field(object: object, key: string | number): void;
   /** Stands in for a property that an earlier getter has deleted. */
