@@ -9,6 +9,10 @@ export const library: Options = {
   dts: true,
   clean: true,
   removeNodeProtocol: false,
+  // `createRequire` takes either. tsup's own shims would throw in a user's CommonJS bundle of the ES module.
+  esbuildOptions(options, { format }) {
+    if (format === 'cjs') options.define = { ...options.define, 'import.meta.url': '__filename' };
+  },
 };
 
 /** What the apps build: ESM only, with no types. */

@@ -1,13 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { membersOf, root } from '../scripts/workspace.mjs';
+import { manifestOf, membersOf, root } from '../scripts/workspace.mjs';
 import { project } from './support/project.js';
 
 // Every `js` block is a program that must exit with 0, unless its first line is a comment that names a file. Such a
 // block, in any language, is saved for the later blocks of its page. Other blocks are fragments.
 const BLOCK = /^( *)```(\w*).*\n([\s\S]*?)^\1```$/gm;
 const FILE_NAME = /^\s*\/\/ ([\w./-]+\.\w+)\n/;
+const ONLINE = manifestOf(root).repository.url.replace(/^git\+(.*)\.git$/, '$1/blob/main/');
 
 function blocksOf(page) {
   const text = readFileSync(join(root, page), 'utf8');
@@ -41,6 +42,13 @@ test.each(pages)('the links in %s lead to files', (page) => {
   const prose = readFileSync(join(root, page), 'utf8')
     .replace(BLOCK, '')
     .replace(/`[^`\n]*`/g, '');
-  const targets = [...prose.matchAll(/\]\((?!\w+:|#)([^)#\s]+)/g)].map(([, target]) => target);
-  expect(targets.filter((target) => !existsSync(join(root, page, '..', target)))).toEqual([]);
+  const links = [...prose.matchAll(/\]\(([^)#\s]+)/g)].map(([, target]) => target);
+  const relatives = links.filter((link) => !/^\w+:/.test(link));
+  const files = [
+    ...relatives.map((link) => join(root, page, '..', link)),
+    ...links.filter((link) => link.startsWith(ONLINE)).map((link) => join(root, link.slice(ONLINE.length))),
+  ];
+  expect(files.filter((file) => !existsSync(file))).toEqual([]);
+  // npm shows a package's README without the files around it.
+  if (page.startsWith('packages')) expect(relatives).toEqual([]);
 });

@@ -4,5 +4,4 @@ export default {
   ...library,
   entry: { index: 'src/index.ts', thread: 'src/thread.ts' },
   dts: { entry: 'src/index.ts' },
-  shims: true,
 };

@@ -71,7 +71,7 @@ describe.each(FACTORIES)('%s', (factory) => {
   });
 
   test.each([
-    ['a missing file', {}, 'tasks.js', /tasks\.js'(?!.*data:).*an entry of its own/s],
+    ['a missing file', {}, 'tasks.js', /tasks\.js'(?!.*data:).*@threadwright\/unplugin/s],
     ['a name without its extension', { 'tasks.js': TASKS }, 'tasks', /Write tasks\.js/],
     ['.js written for .ts', { 'tasks.ts': TASKS }, 'tasks.js', /Write tasks\.ts, or start Node with --import tsx/],
     ['a folder', { 'tasks/index.js': TASKS }, 'tasks', /Name the file itself/],

@@ -1,13 +1,6 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { manifestOf, root } from '../../scripts/workspace.mjs';
-
-/** Packs a workspace member into the project as pnpm publishes it, with real version ranges. Gives the tarball's path. */
-export async function pack(into, { name, folder }) {
-  const tarball = into.path(`${name}.tgz`);
-  await into.run(['--yes', manifestOf(root).packageManager, 'pack', '--out', tarball], { command: 'npx', cwd: folder });
-  return tarball;
-}
+import { root } from '../../scripts/workspace.mjs';
 
 /** Fails unless publint and are-the-types-wrong both pass the tarball. `entries` are the subpaths that have types. */
 export async function expectPublishable(within, tarball, entries) {

@@ -1,9 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { membersOf } from '../../scripts/workspace.mjs';
 import { FACTORIES, outcomeOf, program, TASKS } from '../loading/programs.js';
 import { emptyProject } from '../support/project.js';
 import { expectAllToWork } from './all-packages.js';
-import { expectPublishable, pack } from './packing.js';
+import { expectPublishable } from './packing.js';
 
 const packages = membersOf('packages');
 
@@ -12,15 +12,14 @@ test.each(packages)('$name passes publint and are-the-types-wrong', async (membe
   const typed = Object.entries(member.manifest.exports).filter(([, target]) => typeof target === 'object');
   await expectPublishable(
     folder,
-    await pack(folder, member),
+    inject('tarballs')[member.name],
     typed.map(([subpath]) => subpath),
   );
 });
 
 test('the tarballs install outside the checkout and run tasks', async () => {
   const app = emptyProject({ 'tasks.js': TASKS });
-  const tarballs = [];
-  for (const member of packages) tarballs.push(await pack(app, member));
+  const tarballs = Object.values(inject('tarballs'));
   await app.run(['install', '--no-audit', '--no-fund', ...tarballs], { command: 'npm' });
   for (const factory of FACTORIES) {
     app.write({ 'main.cjs': program(factory, "require.resolve('./tasks.js')", { load: 'require' }) });

@@ -16,11 +16,21 @@ import { expect, onTestFinished } from 'vitest';
 import { membersOf, root } from '../../scripts/workspace.mjs';
 
 /** Without what npm and the test runner put there, so that a program sees what it would in a user's shell. */
-const shellEnv = Object.fromEntries(
+const inherited = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) => !/^(npm_(?!config_)|npm_config_local_prefix|VITEST|NODE_(OPTIONS|PATH|ENV)$|FORCE_COLOR)/.test(name),
   ),
 );
+
+export const shellEnv = {
+  ...inherited,
+  DO_NOT_TRACK: '1',
+  NEXT_TELEMETRY_DISABLED: '1',
+  TURBO_TELEMETRY_DISABLED: '1',
+  DENO_NO_UPDATE_CHECK: '1',
+  BUN_ENABLE_CRASH_REPORTING: '0',
+  npm_config_update_notifier: 'false',
+};
 
 function packagesIn(modules) {
   const names = existsSync(modules) ? readdirSync(modules).filter((name) => !name.startsWith('.')) : [];
@@ -30,8 +40,8 @@ function packagesIn(modules) {
 }
 
 /** A user's project outside the checkout. It and its programs end with the test. */
-export function emptyProject(files = {}) {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'threadwright-')));
+export function emptyProject(files = {}, parent = tmpdir()) {
+  const folder = realpathSync(mkdtempSync(join(parent, 'threadwright-')));
   const path = (...names) => join(folder, ...names);
   const running = new Set();
   onTestFinished(async () => {
@@ -75,7 +85,7 @@ export function emptyProject(files = {}) {
       return pattern.exec(output.stdout);
     }
 
-    const program = { child, ended, printed };
+    const program = { child, ended, printed, output };
     running.add(program);
     return program;
   }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
+import { taskModule } from '@threadwright/core';
 import type { BacklogStore } from '@threadwright/durable';
 import { ErrorCode, type Job, Queue } from 'bullmq';
 import { BoundedConnection } from './bounded-connection.js';
@@ -51,8 +52,8 @@ export function bullmqStore(options: BullmqStoreOptions): BacklogStore {
 
   return {
     thread: {
-      // Found by name, which also works from a bundle. A CommonJS bundle has no import.meta.
-      module: createRequire(import.meta.url ?? __filename).resolve('@threadwright/bullmq/thread'),
+      // Found by name, which also works from a bundle made without our plugin. A CommonJS bundle has no import.meta.
+      module: taskModule('./thread.js', createRequire(import.meta.url ?? __filename).resolve('@threadwright/bullmq')),
       options: { storeId, connection, timeoutMs } satisfies ThreadOptions,
     },
     // Small batches, so that Redis works on one while the next is made.

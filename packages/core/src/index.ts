@@ -59,6 +59,7 @@ export {
 export { AsyncPoolExecutor, type ClosureOptions } from './executors/async-pool-executor.js';
 export { livePools } from './executors/live-pools.js';
 export { newCachedThreadPool, newFixedThreadPool, newSingleThreadExecutor } from './executors/presets.js';
+export { sharedPool } from './executors/shared-pool.js';
 export { type BroadcastOptions, ThreadPoolExecutor, type ThreadPoolOptions } from './executors/thread-pool-executor.js';
 export { checkOption, checkOptions, type OptionRule, optionRules } from './options.js';
 export { type ExitLock, exitLocks } from './platform/exit-lock.js';
@@ -70,6 +71,7 @@ export {
   threadSettings,
 } from './platform/factory-options.js';
 export { type SignalShutdownOptions, shutdownOnSignals } from './platform/shutdown-on-signals.js';
+export { taskModule } from './platform/task-module.js';
 export { type WorkerThreadsOptions, workerThreads } from './platform/worker-threads.js';
 export {
   deserializeValue,

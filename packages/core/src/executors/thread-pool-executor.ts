@@ -59,7 +59,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks> extends BaseExecutor {
 
   constructor(options: ThreadPoolOptions) {
     checkKeys(options, ['tasks', 'threadFactory', ...EXECUTOR_OPTIONS]);
-    const tasksUrl = moduleUrl('tasks', options.tasks, ['file:']);
+    const tasksUrl = moduleUrl('tasks', options.tasks, ['file:', 'data:']);
     const factory = checkFactory(options.threadFactory);
     super(options, { sizeLimit: MOST_THREADS, makeCrew: (pool) => new ThreadCrew(pool, factory, tasksUrl) });
   }

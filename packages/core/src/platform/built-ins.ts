@@ -1,8 +1,10 @@
 // The built-ins that read and rebuild users' values, taken once as the library loads. Programs replace globals and their
 // methods (fake timers, polyfills, spies) and subclasses override them, and structured cloning is affected by neither.
 
-import * as types from 'node:util/types';
 import { runInNewContext } from 'node:vm';
+
+// Not imported, since webpack makes a named import of each member, and one that the runtime lacks is then a SyntaxError.
+const types = process.getBuiltinModule('node:util/types');
 
 const { defineProperty } = Object;
 export const { create, fromEntries, getOwnPropertyDescriptor, getOwnPropertyNames, getOwnPropertySymbols } = Object;

@@ -1,7 +1,7 @@
 // Host objects are those whose state only the runtime can see, such as a Blob, a key or a port.
 
 import { Blob } from 'node:buffer';
-import * as threads from 'node:worker_threads';
+import threads from 'node:worker_threads';
 import { getOwnPropertySymbols, getPrototypeOf, isProxy } from './built-ins.js';
 
 /** What may be listed in `transfer`. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { IF_BUNDLED } from '../platform/bundle-advice.js';
 
 /** The value of `--import` in `node --import tsx`, and the URL that the `tsx` command puts there. */
 const TSX_FLAG = /--import[= ]"?(tsx(?:\/esm)?|file:\S+\/tsx\/dist\/(?:loader|esm\/index)\.mjs)(?![^\s"])/;
@@ -55,44 +56,49 @@ function locateSyntaxError(error: unknown, url: string): unknown {
   return error;
 }
 
-/** Node names the importer of a missing module. That is the thread's own script, whose URL is its whole text. */
-function dropImporter(error: unknown): void {
+/**
+ * Node names the importer of a missing module, which is the thread's own script, and the module of a fault. Either may be
+ * a `data:` URL, which holds its whole text.
+ */
+function dropDataUrls(error: unknown): void {
   if (!(error instanceof Error)) return;
   for (const key of ['stack', 'message'] as const) {
-    const text = error[key]?.replace(/ imported from data:\S+/, '');
+    const text = error[key]?.replace(/ imported from data:\S+/, '').replace(/(data:[\w/]+[;,])\S{200,}/g, '$1...');
     if (text !== error[key]) Reflect.set(error, key, text);
   }
 }
 
 /** Loads a task module or a plugin's thread module, and returns the object that holds its functions. */
 export async function loadModule(url: string): Promise<object> {
-  if (!url.startsWith('file:')) return importModule(url);
-  tsxRegistered ??= registerTsxIfAskedFor();
+  const isFile = url.startsWith('file:');
+  if (isFile) tsxRegistered ??= registerTsxIfAskedFor();
   await tsxRegistered;
   const namespace: object = await importModule(url).catch((error) => {
-    dropImporter(error);
-    throw locateSyntaxError(error, url);
+    dropDataUrls(error);
+    throw isFile ? locateSyntaxError(error, url) : error;
   });
   // `import()` finds a CommonJS module's names by reading its text, and misses some.
-  const commonJs = 'default' in namespace ? commonJsModule(url) : undefined;
+  const commonJs = isFile && 'default' in namespace ? commonJsModule(url) : undefined;
   return commonJs === undefined ? namespace : Object(commonJs.exports);
 }
 
 function adviceForMissingFile(path: string): string {
   const meant = [path.replace(/js$/, 'ts'), `${path}.ts`, `${path}.js`].find((other) => existsSync(other));
   return meant === undefined
-    ? 'Check the path. In a bundled application, build the task module as an entry of its own.'
+    ? `Check the path. ${IF_BUNDLED}`
     : `Node takes a file's name as it is written. Write ${basename(meant)}, or ${USE_TSX}.`;
 }
 
 /** What the user can do about a module that did not load, where the error does not say. */
 export function adviceFor(error: unknown): string | undefined {
-  const { code, url, message } = Object(error) as { code?: unknown; url?: unknown; message?: unknown };
+  const { code, url, message, permission, resource } = Object(error) as Record<string, unknown>;
   switch (code) {
+    case 'ERR_ACCESS_DENIED':
+      return permission === 'FileSystemRead' ? `Node's permission model needs --allow-fs-read=${resource}` : undefined;
     case 'ERR_UNKNOWN_FILE_EXTENSION':
-      return `Compile the file to JavaScript, or ${USE_TSX}. From 22.18, Node runs plain TypeScript by itself.`;
+      return `Compile the file to JavaScript, or ${USE_TSX}. From 22.18, Node runs plain TypeScript by itself. ${IF_BUNDLED}`;
     case 'ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX':
-      return `Node only strips types. Compile the file to JavaScript, or ${USE_TSX}.`;
+      return `Node only strips types. Compile the file to JavaScript, or ${USE_TSX}. ${IF_BUNDLED}`;
     case 'ERR_UNSUPPORTED_NODE_MODULES_TYPE_STRIPPING':
       return 'A package must ship its task module as JavaScript.';
     case 'ERR_UNSUPPORTED_DIR_IMPORT':
@@ -100,7 +106,10 @@ export function adviceFor(error: unknown): string | undefined {
     case 'ERR_MODULE_NOT_FOUND':
       return typeof url === 'string' && url.startsWith('file:')
         ? adviceForMissingFile(fileURLToPath(url))
-        : 'Install the package where the task module can find it, or bundle it into the task module.';
+        : `Install the package where the task module can find it. ${IF_BUNDLED}`;
+    case 'MODULE_NOT_FOUND':
+    case 'ERR_UNKNOWN_MODULE_FORMAT':
+      return IF_BUNDLED;
     default:
       return typeof message === 'string' && message.includes('does not provide an export named')
         ? 'If that name is a TypeScript type, bring it in with `import type`.'

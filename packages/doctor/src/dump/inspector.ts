@@ -68,6 +68,12 @@ function whyUnread(threadId: number): string {
   return 'it is ending, and cannot be read safely. If that lasts, it is in a native call, such as execSync';
 }
 
+function whyNoInspector({ code, message }: NodeJS.ErrnoException): string {
+  if (code !== 'ERR_ACCESS_DENIED') return message;
+  const lacksFlag = !process.allowedNodeEnvironmentFlags.has('--allow-inspector');
+  return `Node's permission model needs --allow-inspector${lacksFlag ? ', which this version of Node lacks' : ''}`;
+}
+
 async function read(threadIds: readonly number[], timeoutMs: number): Promise<Map<number, Reading>> {
   const readings = new Map<number, Reading>();
   const held = new Map<number, ExitLock>();
@@ -78,7 +84,7 @@ async function read(threadIds: readonly number[], timeoutMs: number): Promise<Ma
       failure = `no stack can be read safely while a thread ends, which took over ${timeoutMs} ms`;
     else await complete(survey, timeoutMs);
   } catch (error) {
-    failure = `the inspector is not available: ${(error as Error).message}`;
+    failure = `the inspector is not available: ${whyNoInspector(error as NodeJS.ErrnoException)}`;
   }
   for (const threadId of threadIds)
     if (!readings.has(threadId)) readings.set(threadId, { failure: failure ?? whyUnread(threadId) });

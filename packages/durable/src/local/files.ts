@@ -1,8 +1,9 @@
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { taskModule } from '@threadwright/core';
 
-/** The path of a program in this package. It is found by name, which also works from a bundle. */
-export function builtFile(name: 'thread.js' | 'verify.js'): string {
-  // A CommonJS bundle has no import.meta.
-  return join(dirname(createRequire(import.meta.url ?? __filename).resolve('@threadwright/durable')), name);
-}
+/** Found by name, which also works from a bundle made without our plugin. A CommonJS bundle has no import.meta. */
+const ownEntry = (): string => createRequire(import.meta.url ?? __filename).resolve('@threadwright/durable');
+
+// The paths are those of the built package.
+export const threadModule = (): URL => taskModule('./thread.js', ownEntry());
+export const verifyModule = (): URL => taskModule('./verify.js', ownEntry());

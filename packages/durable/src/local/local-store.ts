@@ -5,7 +5,7 @@ import { inspect } from 'node:util';
 import type { BacklogStore } from '../store.js';
 import { Database } from './database.js';
 import { DeadLetterChanges } from './dead-letter-changes.js';
-import { builtFile } from './files.js';
+import { threadModule } from './files.js';
 import { LocalSubscription } from './subscription.js';
 import type { Tables } from './tables.js';
 
@@ -32,7 +32,7 @@ export function localStore(path: string | URL): BacklogStore {
   const deadLetterChanges = new DeadLetterChanges(writeAndWake);
 
   return {
-    thread: { module: builtFile('thread.js') },
+    thread: { module: threadModule() },
     add: (tasks) => writeAndWake((tables) => tables.add(tasks)),
     consume(consumer) {
       const subscription = new LocalSubscription(database, consumer);

@@ -1,7 +1,7 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
-import { builtFile } from './files.js';
+import { verifyModule } from './files.js';
 import { DAMAGED } from './store-error.js';
 
 const CRASH_SIGNALS = ['SIGABRT', 'SIGBUS', 'SIGSEGV'];
@@ -26,7 +26,11 @@ export async function verifyInChild(directory: string): Promise<void> {
   const env = { ...process.env, NODE_OPTIONS };
   for (let tries = 1; ; tries++) {
     try {
-      const { stdout } = await promisify(execFile)(process.execPath, [builtFile('verify.js'), directory], { env });
+      const run = promisify(execFile)(process.execPath, ['-', directory], { env });
+      // On stdin, since a bundler may have made the module a `data:` URL that is too long for an argument. A child that
+      // dies before it reads this is reported below.
+      run.child.stdin?.on('error', () => {}).end(`import(${JSON.stringify(verifyModule())})`);
+      const { stdout } = await run;
       if (stdout) throw new Error(stdout.trim());
       return;
     } catch (error) {
