@@ -61,7 +61,7 @@ export const breakEven: Group = {
     {
       ...among([threadwright(), ...shortlist], 'break-even', 'numbers in and out, 256 in flight', search),
       metrics: [{ key: 'micros', unit: 'µs of work', better: 'lower' }],
-      usualBest: 'tinypool (concurrentTasksPerWorker: 1024)',
+      usualBest: 'poolifier',
     },
   ],
 };

@@ -18,13 +18,18 @@ const SHAPES = {
   chunk: 'chunks of 4 KiB',
 } satisfies Record<ColdInput['shape'], string>;
 
+function usualBestAt({ count, pauseMs }: ColdInput): string {
+  if (pauseMs !== undefined) return 'workerpool';
+  return count < 5000 ? 'tinypool' : 'poolifier';
+}
+
 function row(id: string, title: string, input: ColdInput, metrics = [WALL]): Row {
   return {
     id,
     title,
     metrics,
     startsPrograms: true,
-    usualBest: 'tinypool',
+    usualBest: usualBestAt(input),
     contenders: programsOf([threadwright(), ...peersAtDefaults], (start) => start('cold', input).result()),
   };
 }

@@ -62,7 +62,7 @@ function under(level: string, title: string, metrics: Metric[], loadOf: (trial: 
         title,
         metrics,
         startsPrograms: true,
-        usualBest: 'tinypool (concurrentTasksPerWorker: 1024)',
+        usualBest: 'piscina (recordTiming: false, concurrentTasksPerWorker: 1024)',
         contenders: programsOf(setups, async (start, trial) => serve(start, trial, await loadOf(trial))),
         remark(medianOf) {
           const own = medianOf(THREADWRIGHT);

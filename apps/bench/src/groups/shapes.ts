@@ -49,7 +49,7 @@ export const shapes: Group = {
         id,
         chunks: times(200, (index) => new Uint8Array(500).fill(id + index)),
       })),
-      usualBest: 'poolifier (enableEvents: false)',
+      usualBest: 'poolifier (enableEvents: false, workerChoiceStrategy: ROUND_ROBIN)',
     },
     shape('vectors', '200 Float32Arrays of 3', 16, (id) => ({
       id,
