@@ -1,15 +1,8 @@
 import type { Transferable } from 'node:worker_threads';
-import type { TaskContext } from './api/task.js';
+import type { Future, SubtaskOptions, TaskContext } from './api/task.js';
 import { TimeoutError } from './errors.js';
 
 const NO_ATTACHMENTS: Readonly<Record<string, unknown>> = Object.freeze({});
-
-/** Where a task runs. */
-export interface ContextHost {
-  now(): number;
-  /** Looks for an interrupt that the event loop has not yet delivered. */
-  poll?(): void;
-}
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof value === 'object' && value !== null && typeof (value as { then?: unknown }).then === 'function';
@@ -19,28 +12,30 @@ export function isThenable(value: unknown): value is PromiseLike<unknown> {
  * One run's context. Each run has its own, so an interrupt cannot reach a later task. Members are made on first use,
  * since most tasks touch none, and they work when destructured.
  */
-export class Context implements TaskContext {
+export abstract class Context implements TaskContext {
   readonly threadName: string;
   readonly attachments: Readonly<Record<string, unknown>>;
   /** What to move with the next value that the task gives. */
   transferList: readonly Transferable[] | undefined = undefined;
   reason: Error | undefined = undefined;
-  private readonly host: ContextHost;
   private readonly deadline: number | undefined;
   private controller: AbortController | undefined = undefined;
   private check: (() => void) | undefined = undefined;
 
-  constructor(
-    threadName: string,
-    host: ContextHost,
-    attachments?: Readonly<Record<string, unknown>>,
-    deadline?: number,
-  ) {
+  constructor(threadName: string, attachments: TaskContext['attachments'] | undefined, deadline: number | undefined) {
     this.threadName = threadName;
-    this.host = host;
     this.attachments = attachments ?? NO_ATTACHMENTS;
-    this.deadline = deadline === Infinity ? undefined : deadline;
+    this.deadline = deadline;
   }
+
+  // What differs between a thread and the owner.
+  protected abstract now(): number;
+  /** Looks for an interrupt that the event loop has not yet delivered. */
+  protected abstract poll(): void;
+  protected abstract callOwner(name: string, input: unknown): Promise<unknown>;
+  protected abstract callOwnerSync(name: string, input: unknown): unknown;
+  protected abstract reportProgress(value: unknown): void;
+  protected abstract submitSubtask(name: string, input: unknown, options: SubtaskOptions | undefined): Future<unknown>;
 
   get signal(): AbortSignal {
     if (this.controller === undefined) {
@@ -72,11 +67,27 @@ export class Context implements TaskContext {
     };
   }
 
+  get call(): TaskContext['call'] {
+    return (name: string, input?: unknown) => this.callOwner(name, input);
+  }
+
+  get callSync(): TaskContext['callSync'] {
+    return (name: string, input?: unknown) => this.callOwnerSync(name, input);
+  }
+
+  get progress(): TaskContext['progress'] {
+    return (value) => this.reportProgress(value);
+  }
+
+  get submit(): TaskContext['submit'] {
+    return (name: string, input?: unknown, options?: SubtaskOptions) => this.submitSubtask(name, input, options);
+  }
+
   isInterrupted(): boolean {
     if (this.reason !== undefined) return true;
-    this.host.poll?.();
+    this.poll();
     // The owner may be too busy to send the timeout.
-    if (this.deadline !== undefined && this.host.now() >= this.deadline) this.interrupt(new TimeoutError());
+    if (this.deadline !== undefined && this.now() >= this.deadline) this.interrupt(new TimeoutError());
     return this.reason !== undefined;
   }
 

@@ -86,3 +86,17 @@ export class ThreadStartError extends PoolError {
     releaseFrames(this);
   }
 }
+
+/** What a task throws when it gives way to an interrupt, as opposed to failing by itself. */
+export function isInterruptEcho(error: unknown): boolean {
+  try {
+    return error instanceof CancellationError || error instanceof TimeoutError || Object(error).name === 'AbortError';
+  } catch {
+    // A closure may throw anything, a revoked proxy included.
+    return false;
+  }
+}
+
+export function abortError(what: string, signal: AbortSignal): Error {
+  return new CancellationError(`${what} was cancelled by its signal`, { cause: signal.reason });
+}

@@ -13,6 +13,7 @@ export type {
   ThreadStatus,
 } from './api/executor.js';
 export type {
+  BroadcastEnd,
   Plugin,
   Rescue,
   TaskEnd,
@@ -26,25 +27,34 @@ export type { Handover, Rejection, RejectionPolicy, RejectionReason } from './ap
 export type {
   Closure,
   Future,
+  FutureState,
+  SubtaskOptions,
+  TaskContext,
+  TaskInfo,
+  TaskKey,
+  TaskOptions,
+  UnstartedTask,
+} from './api/task.js';
+export type {
+  Callbacks,
   StreamTaskName,
   TaskArguments,
   TaskCall,
-  TaskContext,
-  TaskInfo,
   TaskInput,
   TaskName,
-  TaskOptions,
+  TaskProgress,
   TaskResult,
   TaskYield,
-  UnstartedTask,
+  UntypedCallbacks,
   UntypedTasks,
-} from './api/task.js';
+} from './api/task-types.js';
 export type {
   OutputOrigin,
   OwnerConnection,
   Permits,
   RecycleLimits,
   Thread,
+  ThreadBehavior,
   ThreadExit,
   ThreadFactory,
   ThreadRequest,
@@ -73,6 +83,7 @@ export {
 export { type SignalShutdownOptions, shutdownOnSignals } from './platform/shutdown-on-signals.js';
 export { taskModule } from './platform/task-module.js';
 export { type WorkerThreadsOptions, workerThreads } from './platform/worker-threads.js';
+export { exceptionNow, futureState, resultNow } from './pool/future.js';
 export {
   deserializeValue,
   type ErrorClass,

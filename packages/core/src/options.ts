@@ -23,17 +23,11 @@ export function outOfRange(name: string, value: unknown, allowed: string): Error
   return optionError(RangeError as ErrorConstructor, `${name} must be ${allowed}, but is ${value}`);
 }
 
-export function unknownOption(name: string, options: object, known: readonly string[]): Error {
-  const value = show((options as Record<string, unknown>)[name]);
+function unknownOption(name: string, value: unknown, known: readonly string[]): Error {
   return optionError(
     TypeError as ErrorConstructor,
-    `Unknown option ${name} (${value}). The options are ${known.join(', ')}`,
+    `Unknown option ${name} (${show(value)}). The options are ${known.join(', ')}`,
   );
-}
-
-export function checkKeys(options: unknown, known: readonly string[]): void {
-  if (typeof options !== 'object' || options === null) throw invalidOption('options', options, 'an object');
-  for (const key of Object.keys(options)) if (!known.includes(key)) throw unknownOption(key, options, known);
 }
 
 /**
@@ -84,34 +78,10 @@ export function checkOption<Value>(name: string, value: Value, rule: OptionRule)
 /** Refuses an option that has no rule, or breaks its rule. One that is undefined counts as left out. */
 export function checkOptions<Options extends object>(options: Options, rules: Record<keyof Options, OptionRule>): void {
   checkOption('options', options, optionRules.object);
-  for (const name of Object.keys(options) as (keyof Options & string)[]) {
-    if (!Object.hasOwn(rules, name)) throw unknownOption(name, options, Object.keys(rules));
-    if (options[name] !== undefined) checkOption(name, options[name], rules[name]);
+  for (const name in options) {
+    const value = options[name];
+    if (Object.hasOwn(rules, name)) {
+      if (value !== undefined) checkOption(name, value, rules[name]);
+    } else if (Object.hasOwn(options, name)) throw unknownOption(name, value, Object.keys(rules));
   }
-}
-
-export function checkCount(name: string, value: number, least: number, most = Infinity): number {
-  if ((Number.isInteger(value) || value === Infinity) && value >= least && value <= most) return value;
-  throw outOfRange(name, value, `a whole number from ${least} ${most === Infinity ? 'up' : `to ${most}`}`);
-}
-
-export function checkDuration(name: string, value: number): number {
-  if (typeof value === 'number' && value >= 0) return value;
-  throw outOfRange(name, value, 'a number of milliseconds from 0 to Infinity');
-}
-
-export function checkBoolean(name: string, value: boolean): boolean {
-  if (typeof value === 'boolean') return value;
-  throw invalidOption(name, value, 'true or false');
-}
-
-export function checkMethods<Value>(name: string, value: Value, kind: string, methods: readonly string[]): Value {
-  const members = (value ?? {}) as Record<string, unknown>;
-  if (methods.every((method) => typeof members[method] === 'function')) return value;
-  throw invalidOption(name, value, `${kind} (an object with ${methods.map((method) => `${method}()`).join(', ')})`);
-}
-
-export function checkSignal(signal: AbortSignal): AbortSignal {
-  if (typeof signal?.addEventListener === 'function') return signal;
-  throw invalidOption('signal', signal, 'an AbortSignal');
 }

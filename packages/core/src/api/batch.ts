@@ -1,6 +1,6 @@
 import type { TaskOptions } from './task.js';
 
-/** Options for a call that submits many tasks. Each task gets the priority, the timeouts and the tag. */
+/** Options for a call that submits many tasks. Each task gets the same options. */
 export interface BatchOptions<Input> extends Omit<TaskOptions, 'transfer'> {
   /** Names the parts of each input to move instead of copying. */
   transfer?: ((input: Input) => TaskOptions['transfer']) | undefined;
@@ -25,4 +25,6 @@ export type SettledResult<Input, Result> = PromiseSettledResult<Result> & { read
 export interface StreamOptions extends TaskOptions {
   /** How many values the task may yield ahead of the consumer. Default 1,024. */
   ahead?: number | undefined;
+  /** False lets a full pool refuse the task, as it does for `submit`. Default true. */
+  waitForRoom?: boolean | undefined;
 }

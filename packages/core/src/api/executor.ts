@@ -23,6 +23,19 @@ export interface Executor extends AsyncDisposable {
   reconfigure(changes: Reconfiguration): void;
   /** Resolves, to the number of threads that it started, once the core threads have loaded the task module. */
   prestartAllCoreThreads(): Promise<number>;
+  /** Starts one core thread if one is missing. Resolves, to whether it did, once that has loaded the task module. */
+  prestartCoreThread(): Promise<boolean>;
+  /** The tasks that count as queued, in submission order. */
+  queuedTasks(): TaskInfo[];
+  /** Takes out and returns the unstarted tasks, as `shutdownNow` does. Running ones finish, and the pool stays open. */
+  cancelQueued(): UnstartedTask[];
+  /** No task starts until `resume` or a shutdown. The queue still admits. */
+  pause(): void;
+  resume(): void;
+  /** Resolves once nothing is queued or running. */
+  whenIdle(): Promise<void>;
+  /** Replaces each thread when it is between tasks, so that the task module loads afresh. Resolves when all are ready. */
+  recycleThreads(): Promise<void>;
   /** Hands a failure that has no future to go to, such as a plugin's own, to `onUncaughtError`. */
   reportError(error: unknown, origin?: ErrorOrigin): void;
   /** Takes no more tasks and finishes the queue. Does not wait. */
@@ -73,7 +86,7 @@ export interface ErrorOrigin {
 
 export interface PoolStats {
   readonly poolSize: number;
-  /** Threads that run a task or are about to take one. */
+  /** Tasks that are running or about to. */
   readonly activeCount: number;
   readonly largestPoolSize: number;
   readonly queueSize: number;
@@ -89,8 +102,10 @@ export interface PoolStats {
   readonly rejectedCount: number;
   /** Every failure that went to `onUncaughtError`. */
   readonly uncaughtErrorCount: number;
+  readonly paused: boolean;
   readonly corePoolSize: number;
   readonly maximumPoolSize: number;
+  readonly tasksPerThread: number;
   readonly keepAliveMs: number;
   readonly allowCoreThreadTimeOut: boolean;
   readonly queueCapacity: number;
@@ -103,6 +118,8 @@ export interface ThreadInfo {
   /** Counts up from 1 within a pool. */
   readonly id: number;
   readonly name: string;
+  /** From 1 to the pool's maximum size. A replacement has the slot of the thread that it replaces. */
+  readonly slot: number;
   /** A worker thread's `threadId`. */
   readonly threadId: number | undefined;
   /** A child process's id. */
@@ -117,6 +134,9 @@ export interface ThreadStatus extends ThreadInfo {
   readonly completedTaskCount: number;
   /** How long its event loop has worked, as opposed to waited for events, if its factory can tell. */
   readonly activeMs: number | undefined;
+  /** The tasks that it has begun and not finished, oldest first. */
+  readonly tasks: readonly TaskInfo[];
+  /** The first of `tasks`. */
   readonly task: TaskInfo | undefined;
   /** When it began `task`. */
   readonly startedAt: number | undefined;

@@ -24,13 +24,18 @@ export interface TaskEnd {
   readonly endedAt: number;
 }
 
+export interface BroadcastEnd {
+  readonly status: 'fulfilled' | 'failed' | 'cancelled';
+  readonly error: unknown;
+}
+
 export type ThreadExitReason =
   /** Idle for `keepAliveMs`. */
   | 'idle'
   /** Above a lowered maximum. */
   | 'resized'
   | 'shutdown'
-  /** Reached the factory's limit of tasks or heap. */
+  /** Reached the factory's limit of tasks or heap, or `recycleThreads` was called. */
   | 'recycled'
   /** Ignored an interrupt for `interruptGraceMs`. */
   | 'killed'
@@ -73,6 +78,9 @@ export interface Plugin<State = unknown> {
   afterExecute?(task: TaskInfo, end: TaskEnd, state: State | undefined, pool: Executor): void;
   /** Called by `shutdownNow` for each task that it drops or interrupts. The first plugin to return a handover has it. */
   rescue?(task: TaskInfo, rescue: Rescue, state: State | undefined, pool: Executor): Handover | undefined;
+  /** Called inside `broadcast`, in its caller's async context. May return a function, which is called when it ends. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a plugin may only want to know of the call
+  onBroadcast?(name: string, pool: Executor): void | ((end: BroadcastEnd) => void);
   /** The thread has loaded the task module and run its set-up. */
   onThreadStart?(thread: ThreadInfo, pool: Executor): void;
   onThreadExit?(thread: ThreadInfo, end: ThreadEnd, pool: Executor): void;

@@ -1,14 +1,21 @@
 import type { Transferable } from 'node:worker_threads';
 
 /** Makes the threads of a `ThreadPoolExecutor`. A "thread" is anything that can run a script and exchange messages. */
-export interface ThreadFactory {
+export interface ThreadFactory extends ThreadBehavior {
+  /** Throwing counts as a failed start. */
+  newThread(request: ThreadRequest): Thread;
+}
+
+/**
+ * How the pool treats a thread. It may be set on the factory or on each thread, and the factory's wins. The built-in
+ * factories set both, so one that wraps them and returns their threads keeps their options.
+ */
+export interface ThreadBehavior {
   /** True if accepted work must not keep the process alive. */
   readonly daemon?: boolean | undefined;
   readonly recycle?: RecycleLimits | undefined;
   /** Gets what threads print, in place of the owner's stdout and stderr. A throw goes to `onUncaughtError`. */
   readonly onOutput?: ((chunk: Buffer, origin: OutputOrigin) => void) | undefined;
-  /** Throwing counts as a failed start. */
-  newThread(request: ThreadRequest): Thread;
 }
 
 export interface OutputOrigin {
@@ -47,7 +54,7 @@ export interface ThreadExit {
 }
 
 /** The owner's handle on a thread. It must not keep the process alive: the pool does that while it has work. */
-export interface Thread {
+export interface Thread extends ThreadBehavior {
   /** True if `send` can carry a `SharedArrayBuffer` and a `MessagePort`. The pool then uses the fast path. */
   readonly sharesMemory: boolean;
   readonly threadId?: number | undefined;
@@ -56,7 +63,9 @@ export interface Thread {
   send(message: unknown, transfer?: readonly Transferable[]): void;
   /** How long its event loop has worked, as opposed to waited for events. Must not need the thread's help. */
   activeMs?(): number;
-  /** With these, a thread without shared memory is sent quick tasks ahead. */
+  /** Whether its event loop is waiting for events at this moment. Must not need the thread's help. */
+  isWaiting?(): boolean;
+  /** With these, a thread without shared memory is sent tasks that it cannot begin at once, which can be taken back. */
   readonly permits?: Permits | undefined;
   /** Ends the thread by force. `onExit` follows. */
   terminate(): void;
@@ -80,6 +89,8 @@ export interface OwnerConnection {
   keepAlive?(keeps: boolean): void;
   /** Hands waiting messages to the listener at once. With it, `throwIfInterrupted` works without shared memory. */
   poll?(): void;
+  /** Blocks until it has handed a message to the listener, or for some milliseconds. `callSync` needs it without shared memory. */
+  wait?(): void;
   /** Takes 1 from the count of `Thread.permits`, in one atomic step. False if it is 0. */
   takePermit?(): boolean;
   /** Stands in for `import()`, where the source was evaluated somewhere that has none, as `node:vm` is. */

@@ -1,24 +1,26 @@
 import type { BatchOptions } from '../api/batch.js';
 import type { TaskOptions } from '../api/task.js';
-import { checkKeys, invalidOption } from '../options.js';
+import { checkOptions, type OptionRule, optionRules } from '../options.js';
+import type { Severity } from '../pool/backend.js';
 import type { Pool } from '../pool/pool.js';
 import type { Task } from '../pool/task.js';
-import { TASK_OPTIONS } from '../pool/task-options.js';
+import { TASK_RULES } from '../pool/task-rules.js';
 
 /** Makes the task for one input of a batch. */
 export type TaskMaker<Input> = (input: Input) => Task;
 
 /** One task of a batch, and its outcome. */
-export class Item<Input> {
-  readonly input: Input;
+export class Item {
   readonly task: Task;
   status: 'pending' | 'fulfilled' | 'rejected' = 'pending';
   value: unknown = undefined;
   /** Whether its error is an outcome that the user chose. */
   chosen = false;
+  /** Kept only if the consumer is to get it back. */
+  input: unknown = undefined;
 
-  constructor(input: Input, task: Task, settled: (item: Item<Input>) => void) {
-    this.input = input;
+  /** `settled` is called inside an operation. */
+  constructor(task: Task, settled: (item: Item) => void) {
     this.task = task;
     task.resolve = (value) => {
       this.status = 'fulfilled';
@@ -40,31 +42,31 @@ export class Item<Input> {
   }
 
   /** For an item whose outcome the caller will never get. */
-  reportIfFailed(): void {
-    if (this.status === 'rejected' && !this.chosen)
-      this.task.pool.reportError(this.value, { taskName: this.task.name });
+  reportIfFailed(pool: Pool): void {
+    if (this.status === 'rejected' && !this.chosen) pool.reportError(this.value, { taskName: this.task.name });
   }
 }
+
+const TRANSFER: OptionRule = ['a function from an input to a transfer list', optionRules.function[1]];
 
 /** Checks a batch's options, and returns what gives the task options for an input. */
 export function taskOptionsOf<Input>(
   options: BatchOptions<Input>,
-  ownKeys: readonly string[],
+  ownRules: Record<string, OptionRule>,
 ): (input: Input) => TaskOptions | undefined {
-  checkKeys(options, [...new Set([...TASK_OPTIONS, ...ownKeys])]);
+  checkOptions(options, { ...TASK_RULES, transfer: TRANSFER, ...ownRules });
   const { transfer } = options;
   const entries = Object.entries(options).filter(
-    ([key, value]) => value !== undefined && key !== 'transfer' && !ownKeys.includes(key),
+    ([key, value]) => value !== undefined && key !== 'transfer' && !Object.hasOwn(ownRules, key),
   );
   const shared: TaskOptions | undefined = entries.length > 0 ? Object.fromEntries(entries) : undefined;
-  if (transfer === undefined) return () => shared;
-  if (typeof transfer !== 'function')
-    throw invalidOption('transfer', transfer, 'a function from an input to a transfer list');
-  return (input) => ({ ...shared, transfer: transfer(input) });
+  return transfer === undefined ? () => shared : (input) => ({ ...shared, transfer: transfer(input) });
 }
 
-/** Latest first: cancelling an early task makes room, and a later one must not be started in it. */
-export function cancelAll<Input>(pool: Pool, items: readonly Item<Input>[], error: Error, force: boolean): void {
-  for (const item of items.toReversed())
-    if (item.status === 'pending') pool.outcomes.abort(item.task, 'cancelled', error, force);
+/** In one operation, and latest first: cancelling an early task makes room, and a later one must not be started in it. */
+export function cancelAll(pool: Pool, items: readonly Item[], error: Error, severity: Severity): void {
+  pool.operations.post(() => {
+    for (const { status, task } of items.toReversed())
+      if (status === 'pending') pool.interrupts.abort(task, 'cancelled', error, severity);
+  });
 }

@@ -1,7 +1,8 @@
 import type { InvokeOptions } from '../api/batch.js';
 import { CancellationError, TimeoutError } from '../errors.js';
-import { checkDuration, invalidOption } from '../options.js';
-import type { Timer } from '../pool/crew.js';
+import { invalidOption, optionRules } from '../options.js';
+import type { Timer } from '../platform/clock.js';
+import type { Severity } from '../pool/backend.js';
 import type { Pool } from '../pool/pool.js';
 import { cancelAll, Item, type TaskMaker, taskOptionsOf } from './batch.js';
 
@@ -15,7 +16,7 @@ function notNeeded(): Error {
 
 /** The tasks of one `invokeAll` or `invokeAny`. Everything that can throw happens before the first is submitted. */
 class Invocation<Input> {
-  readonly items: Item<Input>[];
+  readonly items: Item[];
   readonly timeoutMs: number;
   unsettled: number;
   private readonly submitAll: () => void;
@@ -27,31 +28,32 @@ class Invocation<Input> {
     makeTask: TaskMaker<Input>,
     inputs: Iterable<Input>,
     options: InvokeOptions<Input>,
-    settled: (item: Item<Input>) => void,
+    settled: (item: Item) => void,
   ) {
-    const optionsFor = taskOptionsOf(options, ['timeoutMs']);
+    const optionsFor = taskOptionsOf(options, { timeoutMs: optionRules.duration });
     if (!(Symbol.iterator in Object(inputs))) throw invalidOption('inputs', inputs, 'an iterable');
-    const itemSettled = (item: Item<Input>): void => {
+    const itemSettled = (item: Item): void => {
       if (--this.unsettled === 0) this.timer?.cancel();
       settled(item);
     };
     this.pool = pool;
-    this.timeoutMs = checkDuration('timeoutMs', options.timeoutMs ?? Infinity);
-    this.items = Array.from(inputs, (input) => new Item(input, makeTask(input), itemSettled));
+    this.timeoutMs = options.timeoutMs ?? Infinity;
+    const all = Array.from(inputs);
+    this.items = all.map((input) => new Item(makeTask(input), itemSettled));
     this.unsettled = this.items.length;
-    const taskOptions = this.items.map(({ input }) => optionsFor(input));
+    const taskOptions = all.map(optionsFor);
     this.submitAll = () => {
       // One that is no longer pending was given up while an earlier one was being submitted.
       this.items.forEach(({ task, status }, index) => {
-        if (status === 'pending') pool.admission.submitWhenReady(task, taskOptions[index]);
+        if (status === 'pending') pool.admission.submit(task, taskOptions[index], true);
       });
     };
   }
 
   start(timedOut: () => void): void {
     if (this.timeoutMs !== Infinity) {
-      this.timer = this.pool.setTimer(() => {
-        this.pool.crew.collect();
+      this.timer = this.pool.operations.setTimer(() => {
+        this.pool.backend.collect();
         if (this.unsettled > 0) timedOut();
       }, this.timeoutMs);
     }
@@ -74,7 +76,12 @@ export function invokeAll<Input>(
     if (call.items.length === 0) return resolve([]);
     call.start(() => {
       const cause = new TimeoutError(`invokeAll did not finish within its timeoutMs of ${call.timeoutMs}`);
-      cancelAll(pool, call.items, new CancellationError(`The task was cancelled: ${cause.message}`, { cause }), true);
+      cancelAll(
+        pool,
+        call.items,
+        new CancellationError(`The task was cancelled: ${cause.message}`, { cause }),
+        'force',
+      );
     });
   });
 }
@@ -88,22 +95,22 @@ export function invokeAny<Input>(
 ): Promise<unknown> {
   return new Promise((resolve, reject) => {
     let decided = false;
-    const decide = (delivered: Item<Input> | undefined, force: boolean): void => {
+    const decide = (delivered: Item | undefined, severity: Severity): void => {
       decided = true;
-      for (const item of call.items) if (item !== delivered) item.reportIfFailed();
-      if (call.unsettled > 0) cancelAll(pool, call.items, notNeeded(), force);
+      for (const item of call.items) if (item !== delivered) item.reportIfFailed(pool);
+      if (call.unsettled > 0) cancelAll(pool, call.items, notNeeded(), severity);
     };
     const call = new Invocation(pool, makeTask, inputs, options, (item) => {
-      if (decided) item.reportIfFailed();
+      if (decided) item.reportIfFailed(pool);
       else if (item.status === 'fulfilled' || call.unsettled === 0) {
         (item.status === 'fulfilled' ? resolve : reject)(item.value);
-        decide(item, false);
+        decide(item, 'signal');
       }
     });
     if (call.items.length === 0) throw new RangeError('invokeAny needs at least one task');
     call.start(() => {
       reject(new TimeoutError(`No task of invokeAny succeeded within its timeoutMs of ${call.timeoutMs}`));
-      decide(undefined, true);
+      decide(undefined, 'force');
     });
   });
 }

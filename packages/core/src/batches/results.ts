@@ -1,31 +1,51 @@
+import { ArrayQueue } from '@threadwright/queues';
+import { CancellationError } from '../errors.js';
+import { ProcessListeners } from '../platform/host.js';
+import type { Pool } from '../pool/pool.js';
+
 export const DONE: IteratorReturnResult<undefined> = Object.freeze({ done: true, value: undefined });
 
+/** How many values `map` and `stream` may have ready or under way, unless `ahead` says otherwise. */
+export const DEFAULT_AHEAD = 1024;
+
+type Next<Value> = IteratorResult<Value, undefined>;
+
 interface Reader<Value> {
-  resolve(result: IteratorResult<Value, undefined>): void;
+  resolve(result: Next<Value>): void;
   reject(error: unknown): void;
 }
 
-/**
- * The consumer's end of `map` and `stream`. It is no async generator, because one of those cannot be left while it
- * waits, and costs several promises a value.
- */
-export abstract class Results<Value> implements AsyncIterableIterator<Value, undefined> {
+// An iterator that is dropped before its end is never told so. These are the two signs that nobody will read on.
+const collected = new FinalizationRegistry<WeakRef<Results<unknown>>>((results) => results.deref()?.dropped());
+const unfinished = new ProcessListeners<Results<unknown>>('beforeExit', (results) => results.dropped());
+
+/** The values of a `map` or a `stream`, and those who wait for them. */
+export abstract class Results<Value> {
   protected closed = false;
-  private readonly readers: Reader<Value>[] = [];
-  private taking = false;
+  protected readonly pool: Pool;
+  private readonly readers = new ArrayQueue<Reader<Value>>(Number.MAX_SAFE_INTEGER);
+  private isStarted = false;
+  private isTaking = false;
+  private isDropped = false;
+  private isUpdateDue = false;
+  /** For a reader that comes after all, from a `beforeExit` listener. It must not take the end for the real one. */
+  private lateError: Error | undefined = undefined;
 
-  /** The next result if there is one now. Throws the error that ends the iteration. */
-  protected abstract take(): IteratorResult<Value, undefined> | undefined;
-
-  /** Gives up the work that is left. Called once. */
-  protected abstract abandon(): Promise<void> | undefined;
-
-  [Symbol.asyncIterator](): this {
-    return this;
+  constructor(pool: Pool) {
+    this.pool = pool;
   }
 
-  next(): Promise<IteratorResult<Value, undefined>> {
-    if (this.readers.length === 0 && !this.taking) {
+  /** The next result if there is one now. Throws the error that ends the iteration. */
+  protected abstract take(): Next<Value> | undefined;
+
+  /** Gives up the work that is left, and reports the failures that nobody will now read. Called once. */
+  protected abstract abandon(): Promise<void> | undefined;
+
+  /** `iterator` is what the consumer holds. */
+  next(iterator: object): Promise<Next<Value>> {
+    if (!this.isStarted && !this.closed) this.watch(iterator);
+    this.isDropped = false;
+    if (this.readers.size === 0 && !this.isTaking) {
       try {
         const result = this.tryTake();
         if (result !== undefined) return Promise.resolve(result);
@@ -33,32 +53,66 @@ export abstract class Results<Value> implements AsyncIterableIterator<Value, und
         return Promise.reject(error);
       }
     }
-    return new Promise((resolve, reject) => this.readers.push({ resolve, reject }));
+    return new Promise((resolve, reject) => this.readers.offer({ resolve, reject }));
   }
 
-  async return(): Promise<IteratorResult<Value, undefined>> {
+  async return(): Promise<Next<Value>> {
     const abandoning = this.close();
     this.serve();
     await abandoning;
     return DONE;
   }
 
-  /** Call this when `take` may have something new. */
-  protected serve(): void {
-    while (this.readers.length > 0 && !this.taking) {
+  /** Whoever already waits for a value still gets it. */
+  dropped(): void {
+    this.isDropped = true;
+    if (this.readers.size > 0 || this.closed) return;
+    this.lateError = new CancellationError(
+      'The iterator was closed, since the program had nothing left that would read it',
+    );
+    void this.close();
+  }
+
+  /** Call this, inside an operation or not, when `take` may have something new. */
+  protected changed(): void {
+    if (this.isUpdateDue) return;
+    this.isUpdateDue = true;
+    this.pool.operations.later(this.runUpdate);
+  }
+
+  /** Follows `changed`, outside any operation. */
+  protected update(): void {
+    this.serve();
+  }
+
+  private readonly runUpdate = (): void => {
+    this.isUpdateDue = false;
+    this.update();
+  };
+
+  private watch(iterator: object): void {
+    this.isStarted = true;
+    unfinished.add(this);
+    collected.register(iterator, new WeakRef(this));
+  }
+
+  private serve(): void {
+    while (this.readers.size > 0 && !this.isTaking) {
       try {
         const result = this.tryTake();
         if (result === undefined) return;
-        this.readers.shift()!.resolve(result);
+        this.readers.poll()!.resolve(result);
       } catch (error) {
-        this.readers.shift()!.reject(error);
+        this.readers.poll()!.reject(error);
       }
     }
+    if (this.isDropped) this.dropped();
   }
 
-  private tryTake(): IteratorResult<Value, undefined> | undefined {
+  private tryTake(): Next<Value> | undefined {
+    if (this.lateError !== undefined) throw this.lateError;
     if (this.closed) return DONE;
-    this.taking = true;
+    this.isTaking = true;
     try {
       const result = this.take();
       if (result === DONE) void this.close();
@@ -67,13 +121,38 @@ export abstract class Results<Value> implements AsyncIterableIterator<Value, und
       void this.close();
       throw error;
     } finally {
-      this.taking = false;
+      this.isTaking = false;
     }
   }
 
   private close(): Promise<void> | undefined {
     if (this.closed) return undefined;
     this.closed = true;
+    unfinished.delete(this);
     return this.abandon();
+  }
+}
+
+/**
+ * What the consumer holds. The pool has no reference to it, so it can be collected while its tasks run. It is no async
+ * generator, because one of those cannot be left while it waits, and costs several promises a value.
+ */
+export class ResultIterator<Value> implements AsyncIterableIterator<Value, undefined> {
+  readonly #results: Results<Value>;
+
+  constructor(results: Results<Value>) {
+    this.#results = results;
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  next(): Promise<Next<Value>> {
+    return this.#results.next(this);
+  }
+
+  return(): Promise<Next<Value>> {
+    return this.#results.return();
   }
 }

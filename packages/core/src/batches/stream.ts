@@ -1,22 +1,24 @@
-import { AsyncResource } from 'node:async_hooks';
 import type { StreamOptions } from '../api/batch.js';
 import type { TaskOptions } from '../api/task.js';
 import { CancellationError } from '../errors.js';
-import { checkCount, checkKeys } from '../options.js';
-import { ENDED, PUBLISHED } from '../pool/task.js';
-import { TASK_OPTIONS } from '../pool/task-options.js';
-import type { ThreadCrew } from '../threads/thread-crew.js';
-import { ThreadTask } from '../threads/thread-task.js';
+import { checkOptions, optionRules } from '../options.js';
+import { AsyncContext } from '../platform/async-context.js';
+import type { Pool } from '../pool/pool.js';
+import { ENDED, type StreamSink, type Task } from '../pool/task.js';
+import { TASK_RULES } from '../pool/task-rules.js';
+import { STREAM_AHEAD_BYTES } from '../transport/protocol.js';
 import { pack, unpack } from '../values/index.js';
-import { Item } from './batch.js';
-import { DEFAULT_AHEAD } from './map.js';
-import { DONE, Results } from './results.js';
+import { Item, type TaskMaker } from './batch.js';
+import { DEFAULT_AHEAD, DONE, Results } from './results.js';
+
+/** Lets a generator task yield so many more values and bytes. */
+export type GiveCredit = (task: Task, count: number, bytes: number) => void;
 
 /** The task starts later, so its input is copied now. One that is to be moved, or cannot be copied, is left to `submit`. */
 function keep(input: unknown, transfer: TaskOptions['transfer']): () => unknown {
   try {
-    const parcel = transfer === undefined ? pack(input) : undefined;
-    if (parcel !== undefined) return () => unpack(parcel);
+    const packed = transfer === undefined ? pack(input) : undefined;
+    if (packed !== undefined) return () => unpack(packed);
   } catch {
     // The submission meets the same error, and fails the stream with it.
   }
@@ -24,83 +26,102 @@ function keep(input: unknown, transfer: TaskOptions['transfer']): () => unknown 
 }
 
 /** `stream`: the task starts at the first `next()`, and yields against credit that the consumer gives back. */
-export class StreamResults<Value> extends Results<Value> {
+export class StreamResults<Value> extends Results<Value> implements StreamSink {
   readonly ahead: number;
-  private readonly crew: ThreadCrew;
-  private readonly name: string;
-  /** Gives a copy of the input as it was at the call. */
-  private readonly readInput: () => unknown;
-  private readonly options: TaskOptions;
-  private readonly scope = new AsyncResource('ThreadwrightStream');
-  private item: Item<undefined> | undefined = undefined;
-  /** Values arrive in one array while the other, reversed, is handed out. */
-  private arrived: Value[] = [];
-  private ready: Value[] = [];
-  private uncredited = 0;
-  private errorDelivered = false;
+  private readonly giveCredit: GiveCredit;
+  private readonly signal: AbortSignal | undefined;
+  /** Submits the task, in the async context of the call to `stream`. Dropped once called, and the input with it. */
+  private submit: (() => void) | undefined;
+  private item: Item | undefined = undefined;
+  /** Pairs of a value and its size. They arrive in one array while the other, reversed, is handed out. */
+  private arrived: unknown[] = [];
+  private ready: unknown[] = [];
+  /** What the task has yielded and had no credit back for, and how much of that the consumer has taken. */
+  private owedCount = 0;
+  private owedBytes = 0;
+  private takenCount = 0;
+  private takenBytes = 0;
+  private isErrorDelivered = false;
 
-  constructor(crew: ThreadCrew, name: string, input: unknown, options: StreamOptions = {}) {
-    super();
-    checkKeys(options, [...TASK_OPTIONS, 'ahead']);
-    const { ahead = DEFAULT_AHEAD, ...taskOptions } = options;
-    this.ahead = checkCount('ahead', ahead, 1);
-    this.crew = crew;
-    this.name = name;
-    this.readInput = keep(input, options.transfer);
-    this.options = taskOptions;
+  constructor(
+    pool: Pool,
+    makeTask: TaskMaker<unknown>,
+    giveCredit: GiveCredit,
+    input: unknown,
+    options: StreamOptions = {},
+  ) {
+    super(pool);
+    checkOptions(options, { ...TASK_RULES, ahead: optionRules.count(1), waitForRoom: optionRules.boolean });
+    const { ahead = DEFAULT_AHEAD, waitForRoom = true, ...taskOptions } = options;
+    const readInput = keep(input, options.transfer);
+    this.ahead = ahead;
+    this.giveCredit = giveCredit;
+    this.signal = options.signal;
+    this.submit = AsyncContext.bind(() => {
+      const task = makeTask(readInput());
+      task.needExtras().stream = this;
+      this.item = new Item(task, (item) => (this.closed ? item.reportIfFailed(pool) : this.changed()));
+      pool.admission.submit(task, taskOptions, waitForRoom);
+    });
   }
 
-  push(value: unknown): void {
+  get isFull(): boolean {
+    return this.owedCount >= this.ahead || this.owedBytes >= STREAM_AHEAD_BYTES;
+  }
+
+  push(value: unknown, bytes: number): void {
     if (this.closed || this.item!.status !== 'pending') return;
-    this.arrived.push(value as Value);
-    this.serve();
+    this.arrived.push(value, bytes);
+    this.owedCount++;
+    this.owedBytes += bytes;
+    this.changed();
   }
 
   protected take(): IteratorResult<Value, undefined> | undefined {
-    const item = this.item ?? this.scope.runInAsyncScope(this.start, this);
+    const { submit } = this;
+    this.submit = undefined;
+    submit?.();
+    const item = this.item!;
     if (this.ready.length === 0) [this.ready, this.arrived] = [this.arrived.reverse(), this.ready];
-    const cancelled = item.status === 'rejected' && this.options.signal?.aborted;
-    if (this.ready.length > 0 && !cancelled) {
-      if (++this.uncredited >= this.ahead / 2 && item.task.state === PUBLISHED) {
-        this.crew.credit(item.task as ThreadTask, this.uncredited);
-        this.uncredited = 0;
-      }
-      return { done: false, value: this.ready.pop() as Value };
+    const isCancelled = item.status === 'rejected' && this.signal?.aborted;
+    if (this.ready.length > 0 && !isCancelled) {
+      const value = this.ready.pop() as Value;
+      this.noteTaken(item, this.ready.pop() as number);
+      return { done: false, value };
     }
     if (item.status !== 'rejected') return item.status === 'pending' ? undefined : DONE;
-    this.errorDelivered = true;
+    this.isErrorDelivered = true;
     throw item.value;
   }
 
   /** Waits for the generator's `finally`, but not for ever: it may be inside a wait that ignores the signal. */
   protected abandon(): Promise<void> | undefined {
-    const { item } = this;
-    const { pool } = this.crew;
+    const { item, pool } = this;
     this.arrived = [];
     this.ready = [];
-    if (item === undefined || this.errorDelivered) return undefined;
+    if (item === undefined || this.isErrorDelivered) return undefined;
     if (item.status !== 'pending') {
-      item.reportIfFailed();
+      item.reportIfFailed(pool);
       return undefined;
     }
-    pool.outcomes.abort(item.task, 'cancelled', new CancellationError('The stream was left before its end'), false);
+    pool.abort(item.task, 'cancelled', new CancellationError('The stream was left before its end'), 'signal');
     if (item.task.state === ENDED) return undefined;
     return new Promise((resolve) => {
-      const timer = pool.clock.setTimer(resolve, pool.settings.interruptGraceMs, true);
-      item.task.needExtras().onEnded = () => {
+      const timer = pool.operations.clock.setTimer(resolve, pool.settings.interruptGraceMs, true);
+      item.task.onEnd(() => {
         timer.cancel();
         resolve();
-      };
+      });
     });
   }
 
-  private start(): Item<undefined> {
-    const item = new Item(undefined, new ThreadTask(this.crew.pool, this.name, this.readInput()), () =>
-      this.closed ? item.reportIfFailed() : this.serve(),
-    );
-    this.item = item;
-    item.task.needExtras().stream = this;
-    this.crew.pool.admission.submitWhenReady(item.task, this.options);
-    return item;
+  private noteTaken({ task, status }: Item, bytes: number): void {
+    this.takenBytes += bytes;
+    if ((++this.takenCount < this.ahead / 2 && this.takenBytes < STREAM_AHEAD_BYTES / 2) || status !== 'pending')
+      return;
+    this.owedCount -= this.takenCount;
+    this.owedBytes -= this.takenBytes;
+    this.giveCredit(task, this.takenCount, this.takenBytes);
+    this.takenCount = this.takenBytes = 0;
   }
 }

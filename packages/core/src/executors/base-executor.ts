@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import type {
   ErrorOrigin,
   Executor,
@@ -11,31 +10,23 @@ import type {
   ThreadStatus,
 } from '../api/executor.js';
 import type { Plugin } from '../api/plugin.js';
-import type { UnstartedTask } from '../api/task.js';
-import { checkDuration, checkKeys, checkSignal, invalidOption } from '../options.js';
+import type { TaskInfo, UnstartedTask } from '../api/task.js';
+import { checkOption, checkOptions, optionRules } from '../options.js';
 import { systemClock } from '../platform/clock.js';
-import type { Crew } from '../pool/crew.js';
+import { availableParallelism } from '../platform/host.js';
+import type { Backend, BackendEvents } from '../pool/backend.js';
 import { checkPlugin } from '../pool/hooks.js';
-import { TERMINATED } from '../pool/lifecycle.js';
 import { Pool } from '../pool/pool.js';
-import { checkQueue, initialSettings } from '../pool/settings.js';
+import { RUNNING, STATE_NAMES, TERMINATED } from '../pool/run-state.js';
+import { Settings } from '../pool/settings.js';
 import { addLivePool, nextPoolName } from './live-pools.js';
+import { DEFAULT_FORCE_TIMEOUT_MS, DEFAULT_TIMEOUT_MS } from './shutdown-defaults.js';
 import { uncaughtErrorHandler } from './uncaught-errors.js';
 
 /** @internal */
 export interface ExecutorKind {
   readonly sizeLimit: number;
-  makeCrew(pool: Pool): Crew;
-}
-
-export function checkGracefulOptions(options: GracefulShutdownOptions): { timeoutMs: number; forceTimeoutMs: number } {
-  checkKeys(options, ['timeoutMs', 'forceTimeoutMs', 'signal']);
-  const { timeoutMs = 30_000, forceTimeoutMs = 5000, signal } = options;
-  if (signal !== undefined) checkSignal(signal);
-  return {
-    timeoutMs: checkDuration('timeoutMs', timeoutMs),
-    forceTimeoutMs: checkDuration('forceTimeoutMs', forceTimeoutMs),
-  };
+  makeBackend(events: BackendEvents, creationStack: string): Backend;
 }
 
 /** All that the two executors share, which is everything but how work is named. */
@@ -46,15 +37,11 @@ export abstract class BaseExecutor implements Executor {
   /** @internal */
   protected readonly pool!: Pool;
 
-  /** @internal */
+  /** @internal Each option has passed its rule. */
   protected constructor(options: ExecutorOptions, kind: ExecutorKind) {
     const { name, plugins = [] } = options;
-    if (name !== undefined && (typeof name !== 'string' || name === ''))
-      throw invalidOption('name', name, 'a string that is not empty');
-    if (!Array.isArray(plugins)) throw invalidOption('plugins', plugins, 'an array');
     plugins.forEach(checkPlugin);
-    const settings = initialSettings(options, { defaultSize: availableParallelism(), sizeLimit: kind.sizeLimit });
-    const queue = checkQueue(options.queue);
+    const settings = new Settings(options, availableParallelism(), kind.sizeLimit);
     const onUncaughtError = uncaughtErrorHandler(options.onUncaughtError);
     const trace = { stack: '' };
     Error.captureStackTrace(trace, new.target);
@@ -64,10 +51,9 @@ export abstract class BaseExecutor implements Executor {
       name: this.name,
       executor: this,
       settings,
-      queue,
       clock: systemClock,
       onUncaughtError,
-      makeCrew: kind.makeCrew,
+      makeBackend: (events) => kind.makeBackend(events, this.creationStack),
     });
     // Not enumerable, so that printing an executor does not print the whole machine.
     Object.defineProperty(this, 'pool', { value: pool });
@@ -82,18 +68,23 @@ export abstract class BaseExecutor implements Executor {
   }
 
   get state(): RunState {
-    return this.pool.lifecycle.stateName;
+    return STATE_NAMES[this.pool.lifecycle.state]!;
   }
 
   stats(): PoolStats {
-    this.pool.crew.collect();
+    this.pool.refresh();
     return this.pool.snapshot();
   }
 
   threads(): ThreadStatus[] {
-    const { crew, roster } = this.pool;
-    crew.collect();
-    return roster.all().map((worker) => roster.describe(worker));
+    const { workers } = this.pool;
+    this.pool.refresh();
+    return workers.all().map((worker) => workers.describe(worker));
+  }
+
+  queuedTasks(): TaskInfo[] {
+    this.pool.refresh();
+    return this.pool.workload.queued().map((task) => task.describe());
   }
 
   use<State>(plugin: Plugin<State>): () => void {
@@ -101,11 +92,35 @@ export abstract class BaseExecutor implements Executor {
   }
 
   reconfigure(changes: Reconfiguration): void {
-    this.pool.reconfigure(changes);
+    this.pool.control.reconfigure(changes);
   }
 
   prestartAllCoreThreads(): Promise<number> {
-    return this.pool.prestart();
+    return this.pool.control.prestart(Infinity);
+  }
+
+  async prestartCoreThread(): Promise<boolean> {
+    return (await this.pool.control.prestart(1)) === 1;
+  }
+
+  cancelQueued(): UnstartedTask[] {
+    return this.pool.shutdown.cancelQueued();
+  }
+
+  pause(): void {
+    this.pool.control.pause();
+  }
+
+  resume(): void {
+    this.pool.control.resume();
+  }
+
+  whenIdle(): Promise<void> {
+    return this.pool.control.whenIdle();
+  }
+
+  recycleThreads(): Promise<void> {
+    return this.pool.control.recycleThreads();
   }
 
   reportError(error: unknown, origin?: ErrorOrigin): void {
@@ -113,23 +128,25 @@ export abstract class BaseExecutor implements Executor {
   }
 
   shutdown(): void {
-    this.pool.lifecycle.shutdown();
+    this.pool.shutdown.shutdown();
   }
 
   shutdownNow(): UnstartedTask[] {
-    return this.pool.lifecycle.shutdownNow().unstarted;
+    return this.pool.shutdown.shutdownNow().unstarted;
   }
 
   async awaitTermination(timeoutMs = Infinity): Promise<boolean> {
-    return this.waitForTermination(checkDuration('timeoutMs', timeoutMs));
+    return this.waitForTermination(checkOption('timeoutMs', timeoutMs, optionRules.duration));
   }
 
   async shutdownGracefully(options: GracefulShutdownOptions = {}): Promise<ShutdownReport> {
-    const { timeoutMs, forceTimeoutMs } = checkGracefulOptions(options);
+    const { duration, signal } = optionRules;
+    checkOptions(options, { timeoutMs: duration, forceTimeoutMs: duration, signal });
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, forceTimeoutMs = DEFAULT_FORCE_TIMEOUT_MS } = options;
     this.shutdown();
     if (await this.waitForTermination(timeoutMs, options.signal))
       return { terminated: true, unstarted: [], interrupted: [], stuck: [] };
-    const { unstarted, interrupted } = this.pool.lifecycle.shutdownNow();
+    const { unstarted, interrupted } = this.pool.shutdown.shutdownNow();
     const terminated = await this.waitForTermination(forceTimeoutMs);
     return { terminated, unstarted, interrupted, stuck: this.threads() };
   }
@@ -143,20 +160,27 @@ export abstract class BaseExecutor implements Executor {
     return this.close();
   }
 
-  /** Keeps the process alive while it waits, unless the pool is running and the wait has no end. */
+  /**
+   * A wait with no end leaves it to the pool's work to keep the process alive, unless that is a daemon's. If a dropped
+   * stream is all that is left, the event loop then runs dry, which is the sign to close the stream.
+   */
   private waitForTermination(timeoutMs: number, signal?: AbortSignal): Promise<boolean> {
-    const { lifecycle } = this.pool;
+    const { lifecycle, shutdown, backend } = this.pool;
     if (lifecycle.state === TERMINATED || signal?.aborted) return Promise.resolve(lifecycle.state === TERMINATED);
     return new Promise((resolve) => {
       const end = (): void => {
         timer.cancel();
         signal?.removeEventListener('abort', end);
-        lifecycle.terminationListeners.delete(end);
+        shutdown.terminationListeners.delete(end);
         resolve(lifecycle.state === TERMINATED);
       };
-      const timer = systemClock.setTimer(end, timeoutMs, timeoutMs !== Infinity || this.state !== 'running');
+      const timer = systemClock.setTimer(
+        end,
+        timeoutMs,
+        timeoutMs !== Infinity || (backend.daemon && lifecycle.state !== RUNNING),
+      );
       signal?.addEventListener('abort', end);
-      lifecycle.terminationListeners.add(end);
+      shutdown.terminationListeners.add(end);
     });
   }
 }

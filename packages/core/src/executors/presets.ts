@@ -1,22 +1,27 @@
-import { availableParallelism } from 'node:os';
 import { SynchronousQueue } from '@threadwright/queues';
-import type { UntypedTasks } from '../api/task.js';
-import { checkCount } from '../options.js';
-import { MOST_THREADS } from '../threads/thread-crew.js';
+import type { Callbacks, UntypedTasks } from '../api/task-types.js';
+import { checkOption, optionRules } from '../options.js';
+import { availableParallelism } from '../platform/host.js';
+import { MOST_THREADS } from '../transport/protocol.js';
 import { ThreadPoolExecutor, type ThreadPoolOptions } from './thread-pool-executor.js';
 
-type Unsized = Omit<ThreadPoolOptions, 'corePoolSize' | 'maximumPoolSize'>;
+type Unsized<PoolCallbacks> = Omit<ThreadPoolOptions<PoolCallbacks>, 'corePoolSize' | 'maximumPoolSize'>;
 
 const CACHED_THREADS_PER_CPU = 4;
 
 /** `size` threads over the default, bounded queue. */
-export function newFixedThreadPool<Tasks = UntypedTasks>(size: number, options: Unsized): ThreadPoolExecutor<Tasks> {
-  checkCount('size', size, 1, MOST_THREADS);
+export function newFixedThreadPool<Tasks = UntypedTasks, PoolCallbacks = Callbacks>(
+  size: number,
+  options: Unsized<PoolCallbacks>,
+): ThreadPoolExecutor<Tasks, PoolCallbacks> {
+  checkOption('size', size, optionRules.count(1, MOST_THREADS));
   return new ThreadPoolExecutor({ ...options, corePoolSize: size, maximumPoolSize: size });
 }
 
 /** One thread, so tasks run one after another in the order submitted. */
-export function newSingleThreadExecutor<Tasks = UntypedTasks>(options: Unsized): ThreadPoolExecutor<Tasks> {
+export function newSingleThreadExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>(
+  options: Unsized<PoolCallbacks>,
+): ThreadPoolExecutor<Tasks, PoolCallbacks> {
   return newFixedThreadPool(1, options);
 }
 
@@ -24,9 +29,9 @@ export function newSingleThreadExecutor<Tasks = UntypedTasks>(options: Unsized):
  * Starts a thread whenever none is idle, and lets each go after a minute. It queues nothing, so it refuses tasks beyond
  * `maximumPoolSize`, which is four threads for each CPU unless given.
  */
-export function newCachedThreadPool<Tasks = UntypedTasks>(
-  options: Omit<ThreadPoolOptions, 'corePoolSize' | 'queue'>,
-): ThreadPoolExecutor<Tasks> {
+export function newCachedThreadPool<Tasks = UntypedTasks, PoolCallbacks = Callbacks>(
+  options: Omit<ThreadPoolOptions<PoolCallbacks>, 'corePoolSize' | 'queue'>,
+): ThreadPoolExecutor<Tasks, PoolCallbacks> {
   const maximumPoolSize =
     options?.maximumPoolSize ?? Math.min(MOST_THREADS, CACHED_THREADS_PER_CPU * availableParallelism());
   return new ThreadPoolExecutor({ ...options, corePoolSize: 0, maximumPoolSize, queue: new SynchronousQueue() });

@@ -1,4 +1,4 @@
-import type { UntypedTasks } from '../api/task.js';
+import type { UntypedTasks } from '../api/task-types.js';
 import { checkOption, optionRules } from '../options.js';
 import { processWide } from '../platform/process-wide.js';
 import { ThreadPoolExecutor, type ThreadPoolOptions } from './thread-pool-executor.js';

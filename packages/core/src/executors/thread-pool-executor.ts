@@ -1,35 +1,45 @@
 import type { InvokeOptions, MapOptions, SettledResult, StreamOptions } from '../api/batch.js';
 import type { ExecutorOptions } from '../api/executor.js';
+import type { Future, TaskOptions } from '../api/task.js';
 import type {
-  Future,
+  Callbacks,
   StreamTaskName,
   TaskArguments,
   TaskCall,
   TaskInput,
   TaskName,
-  TaskOptions,
   TaskResult,
   TaskYield,
   UntypedTasks,
-} from '../api/task.js';
+} from '../api/task-types.js';
 import type { ThreadFactory } from '../api/thread-factory.js';
+import { checkBehavior } from '../backends/threads/behavior.js';
+import { ThreadBackend } from '../backends/threads/thread-backend.js';
 import { invokeAll, invokeAny } from '../batches/invoke.js';
 import { MapResults } from '../batches/map.js';
+import { ResultIterator } from '../batches/results.js';
 import { StreamResults } from '../batches/stream.js';
 import { RejectedExecutionError } from '../errors.js';
-import { checkBoolean, checkCount, checkKeys, checkMethods, checkOptions } from '../options.js';
+import { checkOptions, optionRules } from '../options.js';
+import { moduleUrl } from '../platform/module-url.js';
 import { workerThreads } from '../platform/worker-threads.js';
-import { EXECUTOR_OPTIONS } from '../pool/settings.js';
-import { moduleUrl } from '../threads/module-url.js';
-import { MOST_THREADS, ThreadCrew } from '../threads/thread-crew.js';
-import { ThreadTask } from '../threads/thread-task.js';
+import { futureOf } from '../pool/future.js';
+import type { Pool } from '../pool/pool.js';
+import { executorRules } from '../pool/settings.js';
+import { CALLBACKS } from '../pool/task-rules.js';
+import { MOST_TASKS_PER_THREAD, MOST_THREADS } from '../transport/protocol.js';
+import type { ThreadTask } from '../transport/thread-task.js';
 import { BaseExecutor } from './base-executor.js';
-import { futureOf, submitWhenReady } from './futures.js';
+import { submitWhenReady } from './submit-when-ready.js';
 
-export interface ThreadPoolOptions extends ExecutorOptions {
+export interface ThreadPoolOptions<PoolCallbacks = Callbacks> extends ExecutorOptions {
   /** The task module: a file URL or an absolute path. */
   tasks: URL | string;
   threadFactory?: ThreadFactory | undefined;
+  /** Functions on this thread that every task may call, with `context.call` and `context.callSync`. */
+  callbacks?: NoInfer<unknown extends PoolCallbacks ? Callbacks : PoolCallbacks> | undefined;
+  /** A thread takes another task while those that it has are awaiting, up to this many. Default 1. */
+  tasksPerThread?: number | undefined;
 }
 
 export interface BroadcastOptions {
@@ -43,52 +53,62 @@ type CallResult<Tasks, Call> = Call extends { readonly name: infer Name extends 
   ? TaskResult<Tasks[Name]>
   : never;
 
-function checkFactory(factory: ThreadFactory = workerThreads()): ThreadFactory {
-  const { daemon = false, recycle = {} } = checkMethods('threadFactory', factory, 'a ThreadFactory', ['newThread']);
-  checkBoolean('daemon', daemon);
-  checkKeys(recycle, ['afterTasks', 'aboveHeapBytes']);
-  for (const [limit, value] of Object.entries(recycle)) checkCount(`recycle.${limit}`, value ?? Infinity, 1);
-  return factory;
-}
-
 /** Runs the functions of a task module on a pool of threads. `Tasks` is the module's type. */
-export class ThreadPoolExecutor<Tasks = UntypedTasks> extends BaseExecutor {
+export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks> extends BaseExecutor {
+  /** @internal */
+  declare protected readonly pool: Pool<ThreadBackend>;
+
   get hasThreads(): true {
     return true;
   }
 
-  constructor(options: ThreadPoolOptions) {
-    checkKeys(options, ['tasks', 'threadFactory', ...EXECUTOR_OPTIONS]);
+  constructor(options: ThreadPoolOptions<PoolCallbacks>) {
+    checkOptions(options, {
+      tasks: optionRules.anything,
+      threadFactory: optionRules.withMethods('a ThreadFactory', 'newThread'),
+      callbacks: CALLBACKS,
+      tasksPerThread: optionRules.count(1, MOST_TASKS_PER_THREAD),
+      ...executorRules(MOST_THREADS),
+    });
+    const { threadFactory: factory = workerThreads(), tasksPerThread = 1 } = options;
     const tasksUrl = moduleUrl('tasks', options.tasks, ['file:', 'data:']);
-    const factory = checkFactory(options.threadFactory);
-    super(options, { sizeLimit: MOST_THREADS, makeCrew: (pool) => new ThreadCrew(pool, factory, tasksUrl) });
+    const callbacks = options.callbacks as Callbacks | undefined;
+    checkBehavior(factory);
+    super(options, {
+      sizeLimit: MOST_THREADS,
+      makeBackend: (events, creationStack) =>
+        new ThreadBackend(events, { factory, tasksUrl, callbacks, tasksPerThread, creationStack }),
+    });
   }
 
   /** Copies the input and runs the task. Never throws: a refusal rejects the future. */
-  submit<Name extends TaskName<Tasks>>(
+  submit<Name extends keyof Tasks & string>(
     name: Name,
-    ...args: TaskArguments<Tasks[Name]>
+    ...args: TaskArguments<Tasks[Name], TaskOptions, PoolCallbacks>
   ): Future<TaskResult<Tasks[Name]>>;
   submit(name: string, input?: unknown, options?: TaskOptions): Future<unknown> {
-    const task = new ThreadTask(this.pool, name, input);
-    const future = futureOf(task);
-    this.pool.admission.submit(task, options);
+    const task = this.pool.backend.newTask(name, input);
+    const future = futureOf(task, this.pool);
+    this.pool.admission.submit(task, options, false);
     return future;
   }
 
   /** Like `submit`, with no future. Throws a refusal. A failure goes to `onUncaughtError`. */
-  execute<Name extends TaskName<Tasks>>(name: Name, ...args: TaskArguments<Tasks[Name]>): void;
+  execute<Name extends keyof Tasks & string>(
+    name: Name,
+    ...args: TaskArguments<Tasks[Name], TaskOptions, PoolCallbacks>
+  ): void;
   execute(name: string, input?: unknown, options?: TaskOptions): void {
-    this.pool.admission.submit(new ThreadTask(this.pool, name, input), options);
+    this.pool.admission.submit(this.pool.backend.newTask(name, input), options, false);
   }
 
   /** Waits for room instead of being refused, first come first served, and copies the input only then. */
-  submitWhenReady<Name extends TaskName<Tasks>>(
+  submitWhenReady<Name extends keyof Tasks & string>(
     name: Name,
-    ...args: TaskArguments<Tasks[Name]>
+    ...args: TaskArguments<Tasks[Name], TaskOptions, PoolCallbacks>
   ): Promise<{ future: Future<TaskResult<Tasks[Name]>> }>;
   submitWhenReady(name: string, input?: unknown, options?: TaskOptions): Promise<{ future: Future<unknown> }> {
-    return submitWhenReady(new ThreadTask(this.pool, name, input), options);
+    return submitWhenReady(this.pool, this.pool.backend.newTask(name, input), options);
   }
 
   /** Runs one task on each input, or a list of calls, and resolves to all of the outcomes in order. */
@@ -131,32 +151,36 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks> extends BaseExecutor {
     options?: MapOptions<TaskInput<Tasks[Name]>> & { settled?: false | undefined },
   ): AsyncIterableIterator<TaskResult<Tasks[Name]>>;
   map(name: string, inputs: Inputs<never>, options?: MapOptions<never>): AsyncIterableIterator<unknown> {
-    return new MapResults(this.pool, (input) => new ThreadTask(this.pool, name, input), inputs, options);
+    const { pool } = this;
+    return new ResultIterator(new MapResults(pool, (input) => pool.backend.newTask(name, input), inputs, options));
   }
 
   /** Runs a generator task, from the first `next()` on, and yields its values. */
   stream<Name extends StreamTaskName<Tasks>>(
     name: Name,
-    ...args: TaskArguments<Tasks[Name], StreamOptions>
+    ...args: TaskArguments<Tasks[Name], StreamOptions, PoolCallbacks>
   ): AsyncIterableIterator<TaskYield<Tasks[Name]>>;
   stream(name: string, input?: unknown, options?: StreamOptions): AsyncIterableIterator<unknown> {
-    return new StreamResults(this.pool.crew as ThreadCrew, name, input, options);
+    const { pool } = this;
+    const makeTask = (copy: unknown): ThreadTask => pool.backend.newTask(name, copy);
+    return new ResultIterator(new StreamResults(pool, makeTask, pool.backend.giveCredit, input, options));
   }
 
   /** Runs the task once on every thread, present and future. Resolves to the results of the present ones. */
-  broadcast<Name extends TaskName<Tasks>>(
+  broadcast<Name extends keyof Tasks & string>(
     name: Name,
     ...args: TaskArguments<Tasks[Name], BroadcastOptions>
   ): Promise<TaskResult<Tasks[Name]>[]>;
   broadcast(name: string, input?: unknown, options: BroadcastOptions = {}): Promise<unknown[]> {
     // Not an async method, whose own promise would be an unhandled rejection after `shutdownNow`.
     try {
-      checkOptions(options, { key: ['a string', (key) => typeof key === 'string'] });
+      checkOptions(options, { key: optionRules.string });
       if (this.state !== 'running') {
         const refusal = { poolName: this.name, reason: 'shutdown', stats: this.stats() } as const;
         throw new RejectedExecutionError(`Pool "${this.name}" refused broadcast "${name}": it is shut down.`, refusal);
       }
-      return (this.pool.crew as ThreadCrew).chores.broadcast(name, input, options.key);
+      const { backend, hooks } = this.pool;
+      return backend.broadcasts.start(name, input, options.key, hooks.broadcasting(name));
     } catch (error) {
       return Promise.reject(error);
     }
@@ -167,14 +191,14 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks> extends BaseExecutor {
     if (typeof first === 'string') {
       return how(
         pool,
-        (input) => new ThreadTask(pool, first, input),
+        (input) => pool.backend.newTask(first, input),
         second as Iterable<unknown>,
         third as InvokeOptions<unknown>,
       );
     }
     return how(
       pool,
-      (call: Call) => new ThreadTask(pool, call.name, call.input),
+      (call: Call) => pool.backend.newTask(call.name, call.input),
       first as Call[],
       second as InvokeOptions<Call>,
     );

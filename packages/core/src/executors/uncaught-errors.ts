@@ -1,10 +1,12 @@
 import type { ErrorOrigin, ExecutorOptions } from '../api/executor.js';
 import { isThenable } from '../context.js';
-import { invalidOption } from '../options.js';
+import { markProcessFailed } from '../platform/host.js';
 
 type Handler = (error: unknown, origin: ErrorOrigin) => void;
 
-function print(error: unknown, { poolName, taskName, threadName, hook }: ErrorOrigin): void {
+/** A script whose work has failed for good must not exit with 0. */
+function print(error: unknown, { poolName, taskName, threadName, hook, willRetry }: ErrorOrigin): void {
+  if (!willRetry) markProcessFailed();
   const where = [
     hook && `in ${hook}`,
     taskName !== undefined && `${hook ? 'for' : 'in'} task "${taskName}"`,
@@ -17,7 +19,6 @@ function print(error: unknown, { poolName, taskName, threadName, hook }: ErrorOr
 /** A handler that never throws. If the user's own fails, both errors are printed. */
 export function uncaughtErrorHandler(handler: ExecutorOptions['onUncaughtError']): Handler {
   if (handler === undefined) return print;
-  if (typeof handler !== 'function') throw invalidOption('onUncaughtError', handler, 'a function');
   return (error, origin) => {
     const failed = (handlerError: unknown): void => {
       print(error, origin);

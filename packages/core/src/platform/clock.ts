@@ -1,14 +1,23 @@
-import { AsyncResource } from 'node:async_hooks';
 // Imported, since fake timers replace the global one.
 import { performance } from 'node:perf_hooks';
-import type { Clock, Timer } from '../pool/crew.js';
-import { clearTimeout, setTimeout } from './timers.js';
+import { inNeutralContext } from './async-context.js';
+import { TimeSlice } from './event-loop.js';
+import { clearTimeout, machineTime, setTimeout } from './timers.js';
+
+export interface Timer {
+  cancel(): void;
+  /** Changes whether it keeps the process alive. */
+  keepAlive(keeps: boolean): void;
+}
+
+export interface Clock {
+  now(): number;
+  /** `delayMs` may be any size, `Infinity` included. */
+  setTimer(callback: () => void, delayMs: number, keepsProcessAlive: boolean): Timer;
+}
 
 /** Node fires a longer timeout at once. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
-
-/** For what outlives the request that happened to start it, and must not keep that request's async context. */
-export const neutralScope = new AsyncResource('Threadwright');
 
 /** Never fires early, which Node's timers can: they count from the event loop's cached, rounded time. */
 class SystemTimer implements Timer {
@@ -16,20 +25,25 @@ class SystemTimer implements Timer {
 
   constructor(callback: () => void, delayMs: number, keepsProcessAlive: boolean) {
     const dueAt = performance.now() + delayMs;
-    const arm = (remainingMs: number): NodeJS.Timeout => {
+    const arm = (remainingMs: number, keeps: boolean): NodeJS.Timeout => {
       const handle = setTimeout(fire, Math.min(Math.max(1, Math.ceil(remainingMs)), LONGEST_TIMEOUT_MS));
-      return keepsProcessAlive ? handle : handle.unref();
+      return keeps ? handle : handle.unref();
     };
     const fire = (): void => {
       const remainingMs = dueAt - performance.now();
-      if (remainingMs > 0) this.handle = arm(remainingMs);
+      if (remainingMs > 0) this.handle = arm(remainingMs, this.handle.hasRef());
       else callback();
     };
-    this.handle = arm(delayMs);
+    this.handle = arm(delayMs, keepsProcessAlive);
   }
 
   cancel(): void {
     clearTimeout(this.handle);
+  }
+
+  keepAlive(keeps: boolean): void {
+    if (keeps) this.handle.ref();
+    else this.handle.unref();
   }
 }
 
@@ -38,5 +52,19 @@ export const systemClock: Clock = {
   setTimer: (callback, delayMs, keepsProcessAlive) =>
     keepsProcessAlive
       ? new SystemTimer(callback, delayMs, true)
-      : neutralScope.runInAsyncScope(() => new SystemTimer(callback, delayMs, false)),
+      : inNeutralContext(() => new SystemTimer(callback, delayMs, false)),
 };
+
+/** Shared by all that runs on the owner's event loop. */
+export const timeSlice = new TimeSlice(systemClock.now);
+
+/** What `machineTime` read when the system clock was 0. With it, any thread or process can read the owner's clock. */
+export function clockOrigin(): number {
+  let origin = Infinity;
+  // A pause between the two readings only adds, so the least of a few is the truest.
+  for (let attempt = 0; attempt < 5; attempt++) {
+    const now = performance.now();
+    origin = Math.min(origin, machineTime() - now);
+  }
+  return origin;
+}

@@ -83,10 +83,18 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
       });
       // After its first message the pool talks through a port of its own, which leaves `parentPort` to the user.
       return {
+        daemon,
+        recycle,
+        onOutput,
         sharesMemory: true,
         threadId: worker.threadId,
         send: (message, transfer) => worker.postMessage(message, transfer),
         activeMs: () => worker.performance.eventLoopUtilization().active,
+        // The time of a wait that is going on counts as idle, so two readings differ only during one.
+        isWaiting() {
+          const { idle } = worker.performance.eventLoopUtilization();
+          return worker.performance.eventLoopUtilization().idle > idle;
+        },
         terminate: () => exitLock.kill(),
       };
     },

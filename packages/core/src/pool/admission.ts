@@ -1,157 +1,199 @@
 import type { TaskOptions } from '../api/task.js';
-import { RUNNING } from './lifecycle.js';
-import type { Pool } from './pool.js';
-import { refuse } from './refusal.js';
-import { ENDED, NEW, type Task, WAITING } from './task.js';
-import { TaskList } from './task-list.js';
+import { CancellationError } from '../errors.js';
+import { invalidOption } from '../options.js';
+import { ensureStack } from '../platform/stack.js';
+import type { Backend } from './backend.js';
+import type { Deadlines } from './deadlines.js';
+import { recordOutcome } from './future.js';
+import type { ReportError } from './guarded-queue.js';
+import type { Hooks } from './hooks.js';
+import type { Interrupts } from './interrupts.js';
+import type { Operations } from './operations.js';
+import type { Outcomes } from './outcomes.js';
+import type { Placement } from './placement.js';
+import type { Refusals } from './refusal.js';
+import { type Lifecycle, RUNNING, STOP } from './run-state.js';
+import { Signals } from './signals.js';
+import type { Sizing } from './sizing.js';
+import { ENDED, type EndStatus, NEW, type Task, WAITING } from './task.js';
+import type { TaskList } from './task-list.js';
 import { applyTaskOptions } from './task-options.js';
 
-/** A long synchronous run of submissions collects results this often, so that the threads do not run dry. */
-const COLLECT_EVERY_MASK = 63;
+const resolved = Promise.resolve();
 
-/** Decides where a submission goes, in the JDK's order: a new core thread, the queue, a new thread, the policy. */
-export class Admission {
+interface Parts {
+  readonly lifecycle: Readonly<Lifecycle>;
+  readonly operations: Operations;
+  readonly backend: Pick<Backend, 'release'>;
+  readonly hooks: Hooks;
   /** Submissions that wait for room, first come first served. */
-  readonly waiting = new TaskList();
-  private readonly pool: Pool;
-  private admittingWaiters = false;
+  readonly waiting: TaskList;
+  readonly sizing: Sizing;
+  readonly outcomes: Outcomes;
+  readonly interrupts: Interrupts;
+  readonly deadlines: Deadlines;
+  readonly placement: Placement;
+  readonly refusals: Refusals;
+  readonly reportError: ReportError;
+}
 
-  constructor(pool: Pool) {
-    this.pool = pool;
+/** The steps of a submission. Users' code runs between them, so each is an operation of its own or needs none. */
+export class Admission {
+  /** A waiter is out of the list while its input is copied, and nothing may pass it. */
+  isAdmittingWaiter = false;
+  private readonly parts: Parts;
+  private readonly signals: Signals;
+
+  constructor(parts: Parts) {
+    this.parts = parts;
+    this.signals = new Signals(parts.operations, parts.interrupts);
   }
 
-  /** Throws only for a task with no `reject`, and then only for bad options or a refusal. */
-  submit(task: Task, options: TaskOptions | undefined): void {
-    if (this.open(task, options) && !this.offer(task, false)) refuse(task);
-  }
-
-  submitWhenReady(task: Task, options: TaskOptions | undefined): void {
-    if (!this.open(task, options)) return;
-    if (this.waiting.size === 0 && !this.admittingWaiters && this.offer(task, true)) return;
-    if (this.pool.lifecycle.state !== RUNNING) {
-      refuse(task);
-      return;
+  /**
+   * Throws only for a task with no `reject`, and then only for bad options, a refusal or a full stack. A task that
+   * `canWait` waits for room instead of being refused.
+   */
+  submit(task: Task, options: TaskOptions | undefined, canWait: boolean): void {
+    const { operations, placement, refusals } = this.parts;
+    try {
+      if (operations.isOpen) {
+        this.submitLater(task, options, canWait);
+        return;
+      }
+      if (operations.hasNotifications && !operations.isNotifying) ensureStack();
+      if (!this.open(task, options)) return;
+      if (canWait) this.offerOrWait(task);
+      else if (!placement.offer(task, false)) refusals.refuse(task);
+    } catch (error) {
+      // Anything but a refusal or a bad option means that the stack is full, so not even a call can be made here.
+      if (task.state !== ENDED) void resolved.then(this.recover.bind(this, task, error));
+      if (task.reject === undefined && (task.state === NEW || task.state === ENDED)) throw error;
     }
-    this.pool.crew.release(task);
-    task.state = WAITING;
-    this.waiting.append(task);
+  }
+
+  /** Nothing refuses a subtask, since its parent could never finish without it. */
+  submitSubtask(task: Task, parent: Task, options: TaskOptions | undefined): void {
+    const { operations, placement, lifecycle, outcomes, sizing } = this.parts;
+    const extras = task.needExtras();
+    extras.parent = parent;
+    extras.depth = parent.needExtras().depth + 1;
+    if (!this.open(task, options) || !placement.prepare(task)) return;
+    operations.change(() => {
+      const isOrphan = parent.extras!.interrupt !== undefined || lifecycle.state >= STOP;
+      if (isOrphan)
+        outcomes.drop(task, 'cancelled', new CancellationError('The parent task has been interrupted'), true);
+      else if (waitsForAncestor(task)) {
+        const error = invalidOption(
+          "A subtask's orderKey",
+          extras.orderKey,
+          'other than that of a task that waits for it',
+        );
+        outcomes.drop(task, 'failed', error, false);
+      } else {
+        if (parent.state !== ENDED) this.adopt(task, parent);
+        placement.accept(task, false);
+        sizing.growForQueue();
+      }
+    }, undefined);
   }
 
   /** Call this after anything that may make room. */
   admitWaiters(): void {
-    if (this.admittingWaiters) return;
-    this.admittingWaiters = true;
-    const { waiting, pool } = this;
-    for (let task = waiting.first; task !== undefined; task = waiting.first) {
-      if (this.offer(task, true)) continue;
-      if (pool.lifecycle.state === RUNNING) {
-        pool.crew.release(task);
-        break;
-      }
-      this.stopWaiting(task);
-      refuse(task);
-    }
-    this.admittingWaiters = false;
-  }
-
-  stopWaiting(task: Task): void {
-    if (task.state !== WAITING) return;
-    this.waiting.remove(task);
-    task.state = NEW;
-  }
-
-  /** False if there is no room. True if the task was taken, or has ended. */
-  offer(task: Task, canWait: boolean): boolean {
-    const { crew, outcomes } = this.pool;
-    if ((task.id & COLLECT_EVERY_MASK) === 0 && this.mayRunDry(task)) crew.collectPolitely();
-    // A first look spares a full pool the copying of an input that it would refuse.
-    if (!this.hasRoom(task) && !((canWait ? crew.collectPolitely() : crew.collect()) && this.hasRoom(task)))
-      return task.state === ENDED;
+    const { waiting, placement, lifecycle, refusals, operations } = this.parts;
+    if (this.isAdmittingWaiter || refusals.deciding > 0) return;
+    this.isAdmittingWaiter = true;
     try {
-      crew.prepare(task);
-      // Hooks and getters are user code, which may have cancelled the task by now.
-      if (task.state !== ENDED) return this.place(task, false) || task.state === ENDED;
-      crew.release(task);
-    } catch (error) {
-      outcomes.abort(task, 'failed', error, false);
+      for (let task = waiting.first; task !== undefined; task = waiting.first) {
+        if (lifecycle.state === RUNNING && !placement.hasRoom(task)) return;
+        waiting.remove(task);
+        task.state = NEW;
+        if (lifecycle.state === RUNNING && (!placement.prepare(task) || operations.change(this.place, task))) continue;
+        if (lifecycle.state === RUNNING) {
+          this.wait(task, waiting.first);
+          return;
+        }
+        refusals.refuse(task);
+      }
+    } finally {
+      this.isAdmittingWaiter = false;
     }
-    return true;
   }
 
+  private readonly place = (task: Task): boolean => this.parts.placement.place(task, true);
+
+  private offerOrWait(task: Task): void {
+    const { waiting, placement, lifecycle, refusals } = this.parts;
+    if (waiting.size === 0 && !this.isAdmittingWaiter && placement.offer(task, true)) return;
+    if (lifecycle.state === RUNNING) this.wait(task, undefined);
+    else refusals.refuse(task);
+  }
+
+  private wait(task: Task, before: Task | undefined): void {
+    this.parts.backend.release(task);
+    this.parts.waiting.insertBefore(task, before);
+    task.state = WAITING;
+  }
+
+  /** False if the task has already ended. */
   private open(task: Task, options: TaskOptions | undefined): boolean {
-    const pool = this.pool;
+    const { operations, hooks, deadlines } = this.parts;
     if (options !== undefined) {
       try {
-        applyTaskOptions(task, options, pool.clock);
+        applyTaskOptions(task, options, operations.clock);
       } catch (error) {
+        if (task.future !== undefined) recordOutcome(task.future, 'failed', error, false);
+        task.reject?.(error, false);
         task.state = ENDED;
         if (task.reject === undefined) throw error;
-        task.reject(error, false);
         return false;
       }
     }
-    if (pool.hooks.watchSubmissions) pool.hooks.submitted(task);
-    if (task.extras !== undefined && task.state !== ENDED) {
-      pool.deadlines.submitted(task, task.extras);
-      pool.signals.watch(task, task.extras);
+    if (hooks.watchSubmissions) hooks.submitted(task);
+    const { extras } = task;
+    if (extras !== undefined && task.state === NEW) {
+      deadlines.submitted(task, extras);
+      if (extras.signal !== undefined) this.signals.watch(task, extras.signal);
     }
-    return task.state !== ENDED;
+    return task.state === NEW;
   }
 
-  /** Not with transfers too large to publish ahead: beside a result as large, one would set off a garbage collection. */
-  private mayRunDry(task: Task): boolean {
-    const { workload, roster } = this.pool;
-    const published = workload.published.size;
-    return workload.size > published && (published > roster.size || task.extras?.transfer === undefined);
+  /** For a submission from inside a queue or a thread factory. What `execute` would have thrown is reported. */
+  private submitLater(task: Task, options: TaskOptions | undefined, canWait: boolean): void {
+    task.reject ??= (error, chosen) => chosen || this.parts.reportError(error, { taskName: task.name });
+    this.parts.operations.later(() => task.state === NEW && this.submit(task, options, canWait));
   }
 
-  private hasRoom(task: Task): boolean {
-    const { lifecycle, workload, roster, settings } = this.pool;
-    if (lifecycle.state !== RUNNING) return false;
-    return workload.hasRoomInQueue(task.inputBytes) || roster.size < settings.maximumPoolSize;
+  /** After a stack overflow, on an empty stack: fails the task unless it was placed, and does what was left undone. */
+  private recover(task: Task, error: unknown): void {
+    const { operations, outcomes } = this.parts;
+    operations.run(() => task.state === NEW && outcomes.drop(task, 'refused', error, task.reject === undefined));
   }
 
-  private place(task: Task, current: boolean): boolean {
-    const { lifecycle, workload, roster, settings, crew } = this.pool;
-    if (lifecycle.state !== RUNNING || task.state === ENDED) return false;
-    const threads = roster.size;
-    if (threads < settings.corePoolSize || threads === 0) return this.startThreadFor(task);
-    if (workload.size < threads) {
-      this.handOff(task);
-      return true;
+  private adopt(task: Task, parent: Task): void {
+    const extras = parent.extras!;
+    if (extras.subtasks === undefined) {
+      extras.subtasks = new Set();
+      this.parts.sizing.forkingCount++;
+      parent.onEnd(this.parentEnded);
     }
-    const mayGrow = threads < settings.maximumPoolSize;
-    if (!(mayGrow && settings.growth === 'eager') && this.enqueue(task)) return true;
-    // Threads may have finished unseen. Growing or refusing on old figures would be wrong.
-    if (!current && crew.collect()) return this.place(task, true);
-    return mayGrow && this.startThreadFor(task);
+    extras.subtasks.add(task);
+    task.onEnd(leaveParent);
   }
 
-  private enqueue(task: Task): boolean {
-    const workload = this.pool.workload;
-    const wasWaiting = task.state === WAITING;
-    if (!workload.enqueue(task)) return false;
-    if (wasWaiting) this.waiting.remove(task);
-    task.extras?.onAdmitted?.();
-    this.pool.crew.accept(task);
-    workload.feed();
-    return true;
-  }
+  /** The subtasks of a parent that has succeeded run on. Those of any other are of no use. */
+  private readonly parentEnded = (parent: Task, status: EndStatus): void => {
+    this.parts.sizing.forkingCount--;
+    if (status !== 'fulfilled') this.parts.interrupts.cancelSubtasks(parent, 'signal');
+  };
+}
 
-  /** As in the JDK, the task that causes a new thread goes ahead of the queue. */
-  private startThreadFor(task: Task): true {
-    const { workload, roster } = this.pool;
-    workload.takeBack();
-    roster.add();
-    this.handOff(task);
-    workload.feed();
-    return true;
-  }
+function leaveParent(task: Task): void {
+  task.parent!.extras!.subtasks!.delete(task);
+}
 
-  private handOff(task: Task): void {
-    this.stopWaiting(task);
-    task.extras?.onAdmitted?.();
-    this.pool.workload.handOff(task);
-    this.pool.crew.accept(task);
-  }
+function waitsForAncestor({ orderKey, parent }: Task): boolean {
+  if (orderKey === undefined) return false;
+  for (let ancestor = parent; ancestor !== undefined; ancestor = ancestor.parent)
+    if (ancestor.orderKey === orderKey && ancestor.state !== ENDED) return true;
+  return false;
 }

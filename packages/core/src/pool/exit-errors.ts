@@ -1,10 +1,8 @@
 import type { ThreadExit } from '../api/thread-factory.js';
 import { ThreadCrashError, ThreadStartError } from '../errors.js';
+import type { WorkerExit } from './backend.js';
 import type { Task } from './task.js';
 import type { Worker } from './worker.js';
-
-/** `setUp` is there if the thread said that loading or a set-up had failed. */
-type Exit = ThreadExit & { readonly setUp?: { readonly advice: string | undefined } | undefined };
 
 function describeExit(exit: ThreadExit): string {
   if ('error' in exit) {
@@ -16,7 +14,7 @@ function describeExit(exit: ThreadExit): string {
   return exit.signal === undefined ? `it exited with code ${exit.code}` : `it was ended by ${exit.signal}`;
 }
 
-export function crashError(worker: Worker, task: Task | undefined, exit: Exit): Error {
+export function crashError(worker: Worker, task: Task | undefined, exit: WorkerExit): Error {
   // A plugin that is attached late is set up in threads that are already running.
   if (exit.setUp !== undefined) return startError(worker, exit);
   const { name } = worker.info;
@@ -24,7 +22,7 @@ export function crashError(worker: Worker, task: Task | undefined, exit: Exit): 
   return new ThreadCrashError(`Thread ${name} died ${when}: ${describeExit(exit)}`, name, exit);
 }
 
-export function startError(worker: Worker, exit: Exit): Error {
+export function startError(worker: Worker, exit: WorkerExit): Error {
   const advice = exit.setUp?.advice;
   const message = `Thread ${worker.info.name} could not start: ${describeExit(exit)}${advice ? `\n${advice}` : ''}`;
   return new ThreadStartError(message, 'error' in exit ? { cause: exit.error } : undefined);

@@ -1,8 +1,11 @@
-import type { Plugin, ThreadEnd } from '../api/plugin.js';
+import type { Executor } from '../api/executor.js';
+import type { BroadcastEnd, Plugin, TaskEnd, ThreadEnd } from '../api/plugin.js';
 import type { Handover, RejectionReason } from '../api/policy.js';
 import { isThenable } from '../context.js';
-import { invalidOption } from '../options.js';
-import type { Pool } from './pool.js';
+import { checkOption, invalidOption, optionRules } from '../options.js';
+import type { Backend } from './backend.js';
+import type { ReportError } from './guarded-queue.js';
+import type { Operations } from './operations.js';
 import type { EndStatus, Task } from './task.js';
 import type { Worker } from './worker.js';
 
@@ -15,6 +18,7 @@ const HOOK_NAMES = [
   'aroundCall',
   'afterExecute',
   'rescue',
+  'onBroadcast',
   'onThreadStart',
   'onThreadExit',
   'onShutdown',
@@ -24,14 +28,16 @@ type HookName = (typeof HOOK_NAMES)[number];
 
 export function checkPlugin(plugin: Plugin): void {
   if (typeof plugin !== 'object' || plugin === null) throw invalidOption('A plugin', plugin, 'an object with hooks');
-  for (const hook of HOOK_NAMES) {
-    if (plugin[hook] !== undefined && typeof plugin[hook] !== 'function') {
-      throw invalidOption(`A plugin's ${hook}`, plugin[hook], 'a function');
-    }
-  }
-  if (plugin.attach !== undefined && typeof plugin.name !== 'string') {
-    throw invalidOption('The name of a plugin that has attach', plugin.name, 'a string');
-  }
+  for (const hook of HOOK_NAMES)
+    if (plugin[hook] !== undefined) checkOption(`A plugin's ${hook}`, plugin[hook], optionRules.function);
+  if (plugin.attach !== undefined) checkOption('The name of a plugin that has attach', plugin.name, optionRules.string);
+}
+
+interface Parts {
+  readonly executor: Executor;
+  readonly operations: Operations;
+  readonly backend: Pick<Backend, 'install' | 'readInput'>;
+  readonly reportError: ReportError;
 }
 
 function stateOf(task: Task, plugin: Plugin): unknown {
@@ -41,36 +47,40 @@ function stateOf(task: Task, plugin: Plugin): unknown {
   return undefined;
 }
 
-/** Calls the plugins. The flags let the hot paths skip what no plugin asks for. */
+/**
+ * Calls the plugins. The flags let the hot paths skip what no plugin asks for. The methods that only tell of an event
+ * may be called inside an operation, and the hooks then run after it. The others must be called outside.
+ */
 export class Hooks {
   watchSubmissions = false;
   watchStarts = false;
   watchRuns = false;
   rescues = false;
-  wrapsCalls = false;
-  private readonly pool: Pool;
+  private readonly parts: Parts;
+  private readonly executor: Executor;
   /** Replaced, never changed, so that a hook may attach or detach a plugin. */
   private plugins: readonly Plugin[] = [];
   private readonly detachers = new Set<() => void>();
 
-  constructor(pool: Pool) {
-    this.pool = pool;
+  constructor(parts: Parts) {
+    this.parts = parts;
+    this.executor = parts.executor;
   }
 
   attach(plugin: Plugin): () => void {
     checkPlugin(plugin);
     if (this.plugins.includes(plugin)) throw invalidOption('A plugin', plugin, 'attached to a pool only once');
-    const uninstall = this.pool.crew.install(plugin);
+    const uninstall = this.parts.backend.install?.(plugin);
     let cleanUp: unknown;
     const detach = (): void => {
       if (!this.detachers.delete(detach)) return;
       this.setPlugins(this.plugins.filter((other) => other !== plugin));
-      uninstall();
+      uninstall?.();
       if (typeof cleanUp === 'function') this.guard('onAttach', cleanUp as () => unknown);
     };
     this.detachers.add(detach);
     this.setPlugins([...this.plugins, plugin]);
-    cleanUp = this.guard('onAttach', () => plugin.onAttach?.(this.pool.executor));
+    cleanUp = this.guard('onAttach', () => plugin.onAttach?.(this.executor));
     return detach;
   }
 
@@ -80,11 +90,11 @@ export class Hooks {
 
   submitted(task: Task): void {
     const extras = task.needExtras();
-    if (this.watchRuns) extras.submittedAt = this.pool.clock.now();
+    if (this.watchRuns) extras.submittedAt = this.parts.operations.clock.now();
     for (const plugin of this.plugins) {
       let hook: HookName = 'onSubmit';
       try {
-        const state = this.observe(hook, plugin.onSubmit?.(task, this.pool.executor), task);
+        const state = this.observe(hook, plugin.onSubmit?.(task, this.executor), task);
         if (state !== undefined) {
           if (extras.pluginStates === undefined) extras.pluginStates = [plugin, state];
           else extras.pluginStates.push(plugin, state);
@@ -102,15 +112,15 @@ export class Hooks {
   }
 
   rejected(task: Task, reason: RejectionReason): void {
-    this.each(
-      'onRejected',
-      (plugin) => plugin.onRejected!(task, reason, stateOf(task, plugin), this.pool.executor),
-      task,
-    );
+    this.each('onRejected', (plugin) => plugin.onRejected!(task, reason, stateOf(task, plugin), this.executor), task);
   }
 
-  /** Does nothing the second time for a task. */
   started(task: Task, worker: Worker | undefined, startedAt: number): void {
+    if (this.watchStarts) this.parts.operations.later(() => this.announce(task, worker, startedAt));
+  }
+
+  /** Calls `beforeExecute` now. Does nothing the second time for a task. */
+  announce(task: Task, worker: Worker | undefined, startedAt: number): void {
     if (!this.watchStarts) return;
     const extras = task.needExtras();
     if (extras.announced) return;
@@ -118,7 +128,7 @@ export class Hooks {
     const start = { thread: worker?.info, startedAt };
     this.each(
       'beforeExecute',
-      (plugin) => plugin.beforeExecute!(task, start, stateOf(task, plugin), this.pool.executor),
+      (plugin) => plugin.beforeExecute!(task, start, stateOf(task, plugin), this.executor),
       task,
     );
   }
@@ -140,7 +150,7 @@ export class Hooks {
         outcome = error;
       }
     };
-    this.guard('aroundCall', () => plugin.aroundCall?.(task, run, stateOf(task, plugin), this.pool.executor), task);
+    this.guard('aroundCall', () => plugin.aroundCall?.(task, run, stateOf(task, plugin), this.executor), task);
     run();
     if (threw) throw outcome;
     return outcome;
@@ -154,23 +164,33 @@ export class Hooks {
     startedAt: number | undefined,
     endedAt: number,
   ): void {
-    const end = { status, error, thread: worker?.info, submittedAt: task.extras?.submittedAt, startedAt, endedAt };
-    // Not through `each`, whose closures cost as much as a small hook.
-    for (const plugin of this.plugins) {
-      try {
-        this.observe('afterExecute', plugin.afterExecute?.(task, end, stateOf(task, plugin), this.pool.executor), task);
-      } catch (error) {
-        this.report('afterExecute', error, task);
+    const end: TaskEnd = {
+      status,
+      error,
+      thread: worker?.info,
+      submittedAt: task.extras?.submittedAt,
+      startedAt,
+      endedAt,
+    };
+    this.parts.operations.later(() => {
+      if (startedAt !== undefined) this.announce(task, worker, startedAt);
+      // Not through `each`, whose closures cost as much as a small hook.
+      for (const plugin of this.plugins) {
+        try {
+          this.observe('afterExecute', plugin.afterExecute?.(task, end, stateOf(task, plugin), this.executor), task);
+        } catch (error) {
+          this.report('afterExecute', error, task);
+        }
       }
-    }
+    });
   }
 
   rescue(task: Task, started: boolean): Handover | undefined {
-    if (!this.rescues || task.extras?.stream !== undefined) return undefined;
-    const rescue = { started, readInput: (): unknown => this.pool.crew.readInput(task) };
+    if (!this.rescues || task.extras?.stream !== undefined || task.parent !== undefined) return undefined;
+    const rescue = { started, readInput: (): unknown => this.parts.backend.readInput(task) };
     for (const plugin of this.plugins) {
       try {
-        const handover = plugin.rescue?.(task, rescue, stateOf(task, plugin), this.pool.executor);
+        const handover = plugin.rescue?.(task, rescue, stateOf(task, plugin), this.executor);
         if (handover !== undefined) return handover;
       } catch (error) {
         this.report('rescue', error, task);
@@ -179,16 +199,28 @@ export class Hooks {
     return undefined;
   }
 
+  /** Returns what to call when the broadcast ends. */
+  broadcasting(name: string): (end: BroadcastEnd) => void {
+    const listeners = this.plugins.map((plugin) =>
+      this.guard('onBroadcast', () => plugin.onBroadcast?.(name, this.executor)),
+    );
+    return (end) => {
+      for (const listener of listeners)
+        if (typeof listener === 'function')
+          this.parts.operations.later(() => this.guard('onBroadcast', () => listener(end)));
+    };
+  }
+
   threadStarted(worker: Worker): void {
-    this.each('onThreadStart', (plugin) => plugin.onThreadStart!(worker.info, this.pool.executor));
+    this.eachLater('onThreadStart', (plugin) => plugin.onThreadStart!(worker.info, this.executor));
   }
 
   threadExited(worker: Worker, end: ThreadEnd): void {
-    this.each('onThreadExit', (plugin) => plugin.onThreadExit!(worker.info, end, this.pool.executor));
+    this.eachLater('onThreadExit', (plugin) => plugin.onThreadExit!(worker.info, end, this.executor));
   }
 
   shutDown(): void {
-    this.each('onShutdown', (plugin) => plugin.onShutdown!(this.pool.executor));
+    this.eachLater('onShutdown', (plugin) => plugin.onShutdown!(this.executor));
   }
 
   /** Runs the `terminated` hooks, and then `done`: at once if there are none. */
@@ -198,7 +230,7 @@ export class Hooks {
       .filter((plugin) => plugin.terminated !== undefined)
       .map((plugin) =>
         Promise.resolve()
-          .then(() => plugin.terminated!(this.pool.executor))
+          .then(() => plugin.terminated!(this.executor))
           .catch((error) => this.report('terminated', error)),
       );
     if (endings.length === 0) done();
@@ -209,10 +241,13 @@ export class Hooks {
     const has = (hook: HookName): boolean => plugins.some((plugin) => plugin[hook] !== undefined);
     this.plugins = plugins;
     this.watchStarts = has('beforeExecute');
-    this.watchRuns = this.watchStarts || has('afterExecute');
+    this.watchRuns = this.watchStarts || has('afterExecute') || has('aroundCall');
     this.watchSubmissions = has('onSubmit') || has('attach') || has('afterExecute');
     this.rescues = has('rescue');
-    this.wrapsCalls = has('aroundCall');
+  }
+
+  private eachLater(hook: HookName, call: (plugin: Plugin) => unknown): void {
+    if (this.plugins.length > 0) this.parts.operations.later(() => this.each(hook, call));
   }
 
   private each(hook: HookName, call: (plugin: Plugin) => unknown, task?: Task): void {
@@ -236,6 +271,6 @@ export class Hooks {
   }
 
   private report(hook: HookName, error: unknown, task?: Task): void {
-    this.pool.reportError(error, { hook, taskName: task?.name });
+    this.parts.reportError(error, { hook, taskName: task?.name });
   }
 }

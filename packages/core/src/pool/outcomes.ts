@@ -1,29 +1,21 @@
 import type { Handover } from '../api/policy.js';
-import { CancellationError, TimeoutError } from '../errors.js';
-import type { Pool } from './pool.js';
-import {
-  ENDED,
-  type EndStatus,
-  HANDED_OVER,
-  ON_CALLER,
-  PUBLISHED,
-  QUEUED,
-  type Task,
-  type TaskExtras,
-} from './task.js';
+import { CancellationError, isInterruptEcho, TimeoutError } from '../errors.js';
+import type { Backend } from './backend.js';
+import { detachFuture, recordOutcome } from './future.js';
+import type { ReportError } from './guarded-queue.js';
+import type { Hooks } from './hooks.js';
+import type { Operations } from './operations.js';
+import { ENDED, type EndStatus, HANDED_OVER, type Task, type TaskExtras } from './task.js';
 import type { Worker } from './worker.js';
+import type { Workload } from './workload.js';
 
-export function ignore(): void {}
-
-const tooLateToCancel = (): boolean => false;
-
-/** What a task throws when it gives way to an interrupt, as opposed to failing by itself. */
-export function isInterruptEcho(error: unknown): boolean {
-  return (
-    error instanceof CancellationError ||
-    error instanceof TimeoutError ||
-    (error as Error | undefined)?.name === 'AbortError'
-  );
+interface Parts {
+  readonly name: string;
+  readonly operations: Operations;
+  readonly backend: Pick<Backend, 'release'>;
+  readonly hooks: Hooks;
+  readonly workload: Pick<Workload, 'releaseKey'>;
+  readonly reportError: ReportError;
 }
 
 /**
@@ -36,13 +28,13 @@ export class Outcomes {
   /** Work outside the workload that termination waits for. */
   readonly onCallers = new Set<Task>();
   handovers = 0;
-  private readonly pool: Pool;
+  private readonly parts: Parts;
 
-  constructor(pool: Pool) {
-    this.pool = pool;
+  constructor(parts: Parts) {
+    this.parts = parts;
   }
 
-  /** Ends a task that ran. */
+  /** Ends a task that ran, on `worker` or, without one, on its caller. */
   finish(
     task: Task,
     worker: Worker | undefined,
@@ -51,100 +43,66 @@ export class Outcomes {
     startedAt: number,
     endedAt: number,
   ): void {
-    const extras = task.extras;
+    const { extras } = task;
     // The owner may have been too busy to see the timeout pass.
-    if (extras !== undefined && extras.interruption === undefined && endedAt - startedAt >= extras.timeoutMs) {
-      const error = this.pool.deadlines.timeoutError(task);
-      extras.interruption = { status: 'failed', error };
-      this.tell(task, error, false, worker);
+    if (extras !== undefined && extras.earlyOutcome === undefined && endedAt - startedAt >= extras.timeoutMs) {
+      extras.earlyOutcome = { status: 'failed', error: this.timeoutError(task) };
+      this.tell(task, extras.earlyOutcome.error, false, worker);
     }
-    const interruption = extras?.interruption;
+    const early = extras?.earlyOutcome;
+    const status = early !== undefined ? early.status : succeeded ? 'fulfilled' : 'failed';
     if (worker === undefined) this.onCallers.delete(task);
     else {
       this.completedCount++;
-      if (!succeeded || interruption !== undefined) this.failedCount++;
+      if (status !== 'fulfilled') this.failedCount++;
     }
-    this.close(task);
+    this.close(task, status);
 
-    if (interruption === undefined) {
-      if (succeeded) task.resolve?.(value);
-      else this.tell(task, value, false, worker);
-    } else if (!succeeded && !isInterruptEcho(value)) {
-      this.pool.reportError(value, { taskName: task.name, threadName: worker?.info.name });
+    if (early !== undefined) {
+      if (!succeeded && !isInterruptEcho(value))
+        this.parts.reportError(value, { taskName: task.name, threadName: worker?.info.name });
+    } else if (!succeeded) this.tell(task, value, false, worker);
+    else if (task.resolve !== undefined) {
+      if (task.future !== undefined) recordOutcome(task.future, 'success', value, false);
+      task.resolve(value);
     }
-    const hooks = this.pool.hooks;
-    if (hooks.watchRuns) {
-      const status = interruption?.status ?? (succeeded ? 'fulfilled' : 'failed');
-      const error = interruption !== undefined ? interruption.error : succeeded ? undefined : value;
-      hooks.started(task, worker, startedAt);
-      hooks.ended(task, status, error, worker, startedAt, endedAt);
-    }
+    const { hooks } = this.parts;
+    if (hooks.watchRuns)
+      hooks.ended(
+        task,
+        status,
+        early !== undefined ? early.error : succeeded ? undefined : value,
+        worker,
+        startedAt,
+        endedAt,
+      );
   }
 
   /** Ends a task that never started. */
   drop(task: Task, status: EndStatus, error: unknown, chosen: boolean): void {
+    const { hooks, operations } = this.parts;
     if (status === 'failed') {
       this.completedCount++;
       this.failedCount++;
     }
-    this.close(task);
-    if (task.extras?.interruption === undefined) this.tell(task, error, chosen, undefined);
-    if (this.pool.hooks.watchRuns)
-      this.pool.hooks.ended(task, status, error, undefined, undefined, this.pool.clock.now());
-  }
-
-  /** For one of many drained tasks, which a hook called for an earlier one may have cancelled. */
-  dropIfUndecided(task: Task, status: EndStatus, error: unknown): void {
-    if (task.state !== ENDED) this.drop(task, status, error, status === 'cancelled');
-  }
-
-  /** Ends a task wherever it is. With `force`, one that runs on costs its thread. False if its outcome was decided. */
-  abort(task: Task, status: EndStatus, error: unknown, force: boolean): boolean {
-    if (this.abortUnstarted(task, status, error)) return true;
-    // A result that is already in is better than a cancellation.
-    if (task.state === PUBLISHED) this.pool.crew.collect();
-    if (task.state !== PUBLISHED && task.state !== ON_CALLER) return false;
-    const undecided = this.interrupt(task, status, error as Error, force);
-    if (undecided) this.tell(task, error, status === 'cancelled', this.pool.crew.runnerOf(task));
-    return undecided;
-  }
-
-  abortUnstarted(task: Task, status: EndStatus, error: unknown): boolean {
-    const { pool } = this;
-    if (task.state >= ON_CALLER || (task.state === PUBLISHED && !pool.crew.withdraw(task))) return false;
-    if (task.state === QUEUED || task.state === PUBLISHED) pool.workload.remove(task);
-    else pool.admission.stopWaiting(task);
-    this.drop(task, status, error, status === 'cancelled');
-    pool.rebalance();
-    return true;
-  }
-
-  /** Signals a running task. True if this is its first interrupt, in which case the caller must tell its owner. */
-  interrupt(task: Task, status: EndStatus, error: Error, force: boolean): boolean {
-    if (task.state === PUBLISHED && this.pool.crew.hasReported?.(task)) return false;
-    const extras = task.needExtras();
-    const first = extras.interruption === undefined;
-    extras.interruption ??= { status, error };
-    if (force) this.pool.deadlines.startGrace(task, extras);
-    if (!first) return false;
-    if (task.state === ON_CALLER) extras.callerContext!.interrupt(error);
-    else this.pool.crew.interrupt(task, error);
-    return true;
+    this.close(task, status);
+    if (task.extras?.earlyOutcome === undefined) this.tell(task, error, chosen, undefined);
+    if (hooks.watchRuns) hooks.ended(task, status, error, undefined, undefined, operations.clock.now());
   }
 
   /** Ends an unstarted task once its handover settles. */
   handOver(task: Task, status: EndStatus, handover: Handover): void {
     task.state = HANDED_OVER;
-    this.pool.crew.release(task);
+    this.parts.backend.release(task);
     this.afterHandover(handover, (error, safe) => this.drop(task, safe ? status : 'failed', error, safe));
   }
 
   afterHandover(handover: Handover, then: (error: unknown, safe: boolean) => void): void {
-    const settle = (error: unknown, safe: boolean): void => {
-      then(error, safe);
-      this.handovers--;
-      this.pool.lifecycle.tryTerminate();
-    };
+    const settle = (error: unknown, safe: boolean): void =>
+      this.parts.operations.run(() => {
+        this.handovers--;
+        then(error, safe);
+      });
     this.handovers++;
     Promise.resolve(handover).then(
       (error) => settle(error, true),
@@ -155,31 +113,42 @@ export class Outcomes {
   /** Gives the task's owner an error. One that the user did not choose must be seen by somebody. */
   tell(task: Task, error: unknown, chosen: boolean, worker: Worker | undefined): void {
     if (task.reject !== undefined) {
-      if (chosen && task.future !== undefined) {
-        task.future.quiet = true;
-        task.future.catch(ignore);
-      }
+      if (task.future !== undefined)
+        recordOutcome(
+          task.future,
+          chosen && error instanceof CancellationError ? 'cancelled' : 'failed',
+          error,
+          chosen,
+        );
       task.reject(error, chosen);
-    } else if (!chosen) {
-      this.pool.reportError(error, { taskName: task.name, threadName: worker?.info.name });
-    }
+    } else if (!chosen) this.parts.reportError(error, { taskName: task.name, threadName: worker?.info.name });
   }
 
-  private close(task: Task): void {
+  timeoutError(task: Task): Error {
+    return new TimeoutError(
+      `Task "${task.name}" in pool "${this.parts.name}" ran for longer than its timeoutMs of ${task.extras!.timeoutMs}`,
+    );
+  }
+
+  queueTimeoutError(task: Task): Error {
+    return new TimeoutError(`Task "${task.name}" in pool "${this.parts.name}" did not start within its queueTimeoutMs`);
+  }
+
+  private close(task: Task, status: EndStatus): void {
     task.state = ENDED;
-    this.pool.crew.release(task);
-    // A future that the user keeps, as a cache does, must not keep its task and its pool.
-    if (task.future !== undefined) task.future.cancel = tooLateToCancel;
     task.input = undefined;
-    if (task.extras !== undefined) this.closeExtras(task, task.extras);
+    this.parts.backend.release(task);
+    if (task.future !== undefined) detachFuture(task.future);
+    if (task.extras !== undefined) this.closeExtras(task, task.extras, status);
   }
 
-  private closeExtras(task: Task, extras: TaskExtras): void {
+  private closeExtras(task: Task, extras: TaskExtras, status: EndStatus): void {
     extras.queueTimer?.cancel();
     extras.runTimer?.cancel();
     extras.graceTimer?.cancel();
     extras.transfer = undefined;
-    this.pool.signals.unwatch(task, extras);
-    extras.onEnded?.();
+    // The pool may have given up on a task that still runs. Whoever did so releases its key when it stops.
+    if (extras.holdsKey && extras.interrupt !== 'abandoned') this.parts.workload.releaseKey(task);
+    if (extras.endListeners !== undefined) for (const listener of extras.endListeners) listener(task, status);
   }
 }

@@ -1,175 +1,264 @@
-import type { WorkQueue } from '@threadwright/queues';
-import type { ErrorOrigin, Executor, PoolStats, Reconfiguration } from '../api/executor.js';
-import type { TaskInfo } from '../api/task.js';
+import type { ErrorOrigin, Executor, PoolStats } from '../api/executor.js';
+import type { TaskOptions } from '../api/task.js';
+import type { Clock } from '../platform/clock.js';
 import { Admission } from './admission.js';
-import type { Clock, Crew, Timer } from './crew.js';
+import type { Backend, BackendEvents, Severity, WorkerExit } from './backend.js';
+import { Control } from './control.js';
 import { Deadlines } from './deadlines.js';
+import { Exits } from './exits.js';
 import { Hooks } from './hooks.js';
-import { Lifecycle, RUNNING, STOP } from './lifecycle.js';
+import { Interrupts } from './interrupts.js';
+import { Operations } from './operations.js';
 import { Outcomes } from './outcomes.js';
-import { Roster } from './roster.js';
-import { changedSettings, reserveQueue, type Settings } from './settings.js';
-import { Signals } from './signals.js';
-import type { Task } from './task.js';
+import { Placement } from './placement.js';
+import { Refusals } from './refusal.js';
+import { type Lifecycle, RUNNING, STOP } from './run-state.js';
+import type { Settings } from './settings.js';
+import { Shutdown } from './shutdown.js';
+import { Sizing } from './sizing.js';
+import type { EndStatus, Task } from './task.js';
+import { TaskList } from './task-list.js';
 import type { Worker } from './worker.js';
+import { Workers } from './workers.js';
 import { Workload } from './workload.js';
 
-export interface PoolParts {
+export interface PoolOptions<Kind extends Backend> {
   readonly name: string;
   /** What plugins and policies are given as the pool. */
   readonly executor: Executor;
   readonly settings: Settings;
-  readonly queue: WorkQueue<TaskInfo>;
   readonly clock: Clock;
   /** Must not throw. */
   readonly onUncaughtError: (error: unknown, origin: ErrorOrigin) => void;
-  readonly makeCrew: (pool: Pool) => Crew;
+  readonly makeBackend: (events: BackendEvents) => Kind;
 }
 
 /**
- * The state machine that both executors run on. It does no I/O and belongs to one thread, so it has no locks. Any call
- * out of it to user code may call back in, so each part puts its own state in order first.
+ * The state machine that both executors run on. It does no I/O and belongs to one thread, so it has no locks. This class
+ * builds the parts, each on those before it, and passes the backend's events on to them. Each part declares in its own
+ * `Parts` which of the others it uses, and can see no more.
  */
-export class Pool {
+export class Pool<Kind extends Backend = Backend> implements BackendEvents {
   readonly name: string;
   readonly executor: Executor;
-  readonly clock: Clock;
-  settings: Settings;
-  lastTaskId = 0;
-  rejectedCount = 0;
-  readonly lifecycle = new Lifecycle(this);
-  readonly hooks = new Hooks(this);
-  readonly roster = new Roster(this);
-  readonly admission = new Admission(this);
-  readonly outcomes = new Outcomes(this);
-  readonly deadlines = new Deadlines(this);
-  readonly signals = new Signals();
-  readonly crew: Crew;
+  readonly settings: Settings;
+  readonly lifecycle: Lifecycle = { state: RUNNING };
+  readonly waiting = new TaskList();
+  readonly operations: Operations;
+  readonly backend: Kind;
+  readonly hooks: Hooks;
+  readonly workers: Workers;
   readonly workload: Workload;
+  readonly sizing: Sizing;
+  readonly outcomes: Outcomes;
+  readonly exits: Exits;
+  readonly interrupts: Interrupts;
+  readonly deadlines: Deadlines;
+  readonly placement: Placement;
+  readonly refusals: Refusals;
+  readonly admission: Admission;
+  readonly control: Control;
+  readonly shutdown: Shutdown;
+  private readonly onUncaughtError: PoolOptions<Kind>['onUncaughtError'];
+  private lastTaskId = 0;
   private uncaughtErrorCount = 0;
-  private readonly onUncaughtError: PoolParts['onUncaughtError'];
+  private hasLentPlaces = false;
 
-  constructor(parts: PoolParts) {
-    this.name = parts.name;
-    this.executor = parts.executor;
-    this.clock = parts.clock;
-    this.settings = parts.settings;
-    this.onUncaughtError = parts.onUncaughtError;
-    this.crew = parts.makeCrew(this);
-    this.workload = new Workload(this, parts.queue);
-    reserveQueue(parts.queue);
+  constructor({ name, executor, settings, clock, onUncaughtError, makeBackend }: PoolOptions<Kind>) {
+    this.name = name;
+    this.executor = executor;
+    this.settings = settings;
+    this.onUncaughtError = onUncaughtError;
+    this.operations = new Operations(clock, this);
+    this.backend = makeBackend(this);
+    this.hooks = new Hooks(this);
+    this.workers = new Workers(name, this.backend, this.operations);
+    this.workload = new Workload(this.workers, settings, this.backend, this.reportError);
+    this.sizing = new Sizing(this);
+    this.outcomes = new Outcomes(this);
+    this.exits = new Exits(this);
+    this.interrupts = new Interrupts(this);
+    this.deadlines = new Deadlines(this);
+    this.placement = new Placement(this);
+    this.refusals = new Refusals(this);
+    this.admission = new Admission(this);
+    this.control = new Control(this);
+    this.shutdown = new Shutdown(this);
   }
 
-  /** A task has run to its end, on `worker` or, without one, on its caller. */
+  // What follows every operation.
+
+  rebalance(): void {
+    if (this.interrupts.doomed.size > 0) this.interrupts.reviewDoomed();
+    this.sizing.rebalance();
+    this.workload.feed();
+    if (this.workload.isHalted || this.control.pauseHold !== undefined) this.control.holdWhilePaused();
+    if (this.workers.leaving.size > 0) this.exits.watchLeavingThreads(this.lifecycle.state >= STOP);
+  }
+
+  settle(): void {
+    const { admission, operations, waiting } = this;
+    if (waiting.size > 0) admission.admitWaiters();
+    this.backend.dispatch();
+    if (this.lifecycle.state === RUNNING && this.control.watchers.size === 0) return;
+    if (waiting.size > 0 || admission.isAdmittingWaiter || this.refusals.deciding > 0 || operations.hasNotifications)
+      return;
+    this.control.tellWatchers();
+    this.shutdown.tryTerminate();
+  }
+
+  keepsProcessAlive(): boolean {
+    return !this.backend.daemon;
+  }
+
+  // The backend's events.
+
+  threadReady(worker: Worker): void {
+    this.workers.ready(worker);
+    this.exits.resetTimer(worker);
+    this.exits.reportHeldFailure();
+    this.hooks.threadStarted(worker);
+  }
+
+  threadWornOut(worker: Worker): void {
+    if (this.workers.dismiss(worker, 'recycled')) this.sizing.replace(worker);
+  }
+
+  threadExited(worker: Worker, exit: WorkerExit, tasks: readonly Task[], told: boolean): void {
+    this.exits.exited(worker, exit, tasks, told);
+  }
+
+  taskStarted(task: Task, worker: Worker, startedAt: number): void {
+    this.deadlines.started(task, startedAt);
+    this.hooks.started(task, worker, startedAt);
+  }
+
+  taskPaused(task: Task): void {
+    this.hasLentPlaces = true;
+    this.workload.pause(task);
+  }
+
+  taskResumed(task: Task): void {
+    this.workload.unpause(task);
+  }
+
   taskFinished(
     task: Task,
-    worker: Worker | undefined,
+    worker: Worker,
     succeeded: boolean,
     value: unknown,
     startedAt: number,
     endedAt: number,
   ): void {
-    if (worker !== undefined) {
-      worker.completed++;
-      this.workload.remove(task);
-      // In a shutdown, a thread that works is worth more than one that may yet fail to start.
-      const mayLeave = this.lifecycle.state !== RUNNING && !this.roster.launcher.isBusy;
-      if (mayLeave || this.roster.size > this.settings.maximumPoolSize) this.roster.dismissIfSurplus(worker);
-    }
+    worker.completed++;
+    this.workload.remove(task);
     this.outcomes.finish(task, worker, succeeded, value, startedAt, endedAt);
-    this.rebalance();
+    this.sizing.reconsider(worker);
   }
 
-  /** A thread claimed a task after its queue timeout, and did not run it. */
   taskExpired(task: Task): void {
     this.workload.remove(task);
-    this.roster.trim();
-    const { status, error } = task.extras!.interruption ?? {
+    const { status, error } = task.extras!.earlyOutcome ?? {
       status: 'failed',
-      error: this.deadlines.queueTimeoutError(task),
+      error: this.outcomes.queueTimeoutError(task),
     };
     this.outcomes.drop(task, status, error, false);
-    this.rebalance();
+    this.sizing.trim();
   }
 
-  /** Call this after any change in the number of tasks or threads. */
-  rebalance(): void {
-    const { lifecycle, roster, workload, admission } = this;
-    if (roster.size === 0 && workload.size > 0 && lifecycle.state < STOP) roster.add();
-    workload.feed();
-    if (admission.waiting.size > 0) admission.admitWaiters();
-    if (lifecycle.state !== RUNNING) {
-      roster.trim();
-      lifecycle.tryTerminate();
-    }
+  // Requests, from the backend and from the executor.
+
+  nextTaskId(): number {
+    return ++this.lastTaskId;
   }
 
-  reconfigure(changes: Reconfiguration): void {
-    const { roster, workload, crew } = this;
-    const settings = changedSettings(this.settings, changes, workload.queue);
-    if (changes.queueCapacity !== undefined) workload.queue.setCapacity?.(changes.queueCapacity);
-    this.settings = settings;
-    if (roster.size > settings.maximumPoolSize) workload.takeBack();
-    crew.collect();
-    const wanted = this.settings.growth === 'eager' ? this.settings.maximumPoolSize : this.settings.corePoolSize;
-    while (roster.size < wanted && workload.queueSize > 0 && this.lifecycle.state < STOP) roster.add();
-    roster.keepAlive.restart();
-    // Those that are busy now leave as their tasks end.
-    roster.trim();
-    this.rebalance();
+  submitSubtask(task: Task, parent: Task, options: TaskOptions | undefined): void {
+    this.admission.submitSubtask(task, parent, options);
   }
 
-  /** Starts the missing core threads. Resolves, to how many that was, once no thread is starting. */
-  async prestart(): Promise<number> {
-    const { roster } = this;
-    const missing = this.lifecycle.state === RUNNING ? Math.max(0, this.settings.corePoolSize - roster.size) : 0;
-    if (missing === Infinity) throw new RangeError('Cannot prestart the threads of a pool with corePoolSize Infinity');
-    for (let count = 0; count < missing; count++) roster.add();
-    this.rebalance();
-    const starting = roster.newestFirst().filter((worker) => worker.phase !== 'ready');
-    // Threads refer to the pool only weakly, and a caller that awaits this may have the only other reference.
-    const hold = this.clock.setTimer(() => this, Infinity, true);
-    try {
-      await Promise.all(starting.map((worker) => worker.whenStarted()));
-    } finally {
-      hold.cancel();
-    }
-    return missing;
+  abort(task: Task, status: EndStatus, error: unknown, severity: Severity): boolean {
+    return this.operations.run(() => this.interrupts.abort(task, status, error, severity));
   }
 
-  /** The figures as last seen. `crew.collect()` brings them up to date. */
+  callWithHooks(task: Task, worker: Worker, startedAt: number, body: () => unknown): unknown {
+    this.hooks.announce(task, worker, startedAt);
+    return this.hooks.call(task, body);
+  }
+
+  readonly reportError = (error: unknown, origin?: ErrorOrigin): void => {
+    this.uncaughtErrorCount++;
+    const tell = (): void => this.onUncaughtError(error, { ...origin, poolName: this.name });
+    if (this.operations.isOpen) this.operations.later(tell);
+    else tell();
+  };
+
+  // Questions.
+
+  get threadCount(): number {
+    return this.workers.size;
+  }
+
+  get wantsStarts(): boolean {
+    return this.hooks.watchStarts;
+  }
+
+  get wantsRuns(): boolean {
+    return this.hooks.watchRuns;
+  }
+
+  get wantsInputs(): boolean {
+    return this.hooks.rescues;
+  }
+
+  get waitsForConsumers(): boolean {
+    const { paused, size } = this.workload;
+    if (paused.size === 0 || paused.size < size) return false;
+    for (let task = paused.first; task !== undefined; task = task.next)
+      if (!task.extras?.stream?.isFull || task.extras.interrupt !== undefined) return false;
+    return true;
+  }
+
+  /** Brings the figures up to date. From inside a hook or a queue they stay as they are. */
+  refresh(): void {
+    const { operations, backend } = this;
+    if (!operations.isOpen && !operations.isNotifying && backend.hasEvents())
+      operations.runQuietly(() => backend.collect());
+  }
+
+  /** The figures as last seen. */
   snapshot(): PoolStats {
-    const { roster, workload, outcomes, settings } = this;
+    const { workers, workload, outcomes, settings } = this;
+    const hasStopped = this.lifecycle.state >= STOP;
+    // After `shutdownNow` every thread has been let go, and only those that still run a task count.
+    const threads =
+      hasStopped || this.hasLentPlaces ? workers.all().map((worker) => this.backend.tasksOf(worker).length) : [];
+    // A task that has lent its place may go on before the borrower has ended, and then more run than there are places.
+    const activeCount = Math.max(
+      workload.size - workload.queueSize,
+      threads.reduce((sum, count) => sum + count, 0),
+    );
     return {
-      poolSize: workload.places,
-      activeCount: workload.size - workload.queueSize,
-      largestPoolSize: roster.largestSize,
-      queueSize: workload.queueSize,
-      queuedBytes: workload.queuedBytes,
-      waitingCount: this.admission.waiting.size,
+      poolSize: hasStopped ? threads.filter((count) => count > 0).length : workers.size,
+      activeCount,
+      largestPoolSize: workers.largestSize,
+      queueSize: workload.size - activeCount,
+      queuedBytes: activeCount === workload.size ? 0 : workload.queuedBytes,
+      waitingCount: this.waiting.size + workload.held.size,
       taskCount: outcomes.completedCount + workload.size,
       completedTaskCount: outcomes.completedCount,
       failedTaskCount: outcomes.failedCount,
-      rejectedCount: this.rejectedCount,
+      rejectedCount: this.refusals.count,
       uncaughtErrorCount: this.uncaughtErrorCount,
+      paused: workload.isHalted && !hasStopped,
       corePoolSize: settings.corePoolSize,
       maximumPoolSize: settings.maximumPoolSize,
+      tasksPerThread: settings.tasksPerThread,
       keepAliveMs: settings.keepAliveMs,
       allowCoreThreadTimeOut: settings.allowCoreThreadTimeOut,
-      queueCapacity: workload.queue.capacity,
+      queueCapacity: settings.queueCapacity,
       maxQueuedBytes: settings.maxQueuedBytes,
       growth: settings.growth,
       interruptGraceMs: settings.interruptGraceMs,
     };
-  }
-
-  reportError(error: unknown, origin?: ErrorOrigin): void {
-    this.uncaughtErrorCount++;
-    this.onUncaughtError(error, { ...origin, poolName: this.name });
-  }
-
-  /** A timer on behalf of accepted work. */
-  setTimer(callback: () => void, delayMs: number): Timer {
-    return this.clock.setTimer(callback, delayMs, !this.crew.daemon);
   }
 }

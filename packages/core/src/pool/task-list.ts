@@ -1,17 +1,23 @@
 import type { Task } from './task.js';
 
-/** A list threaded through the tasks themselves, so it allocates nothing. A task is in at most one. */
+/**
+ * A list threaded through the tasks themselves, so it allocates nothing. A task is in at most one. No method calls
+ * another, so a stack overflow cannot stop one halfway.
+ */
 export class TaskList {
   first: Task | undefined = undefined;
   last: Task | undefined = undefined;
   size = 0;
 
-  append(task: Task): void {
-    const last = this.last;
-    task.previous = last;
-    if (last === undefined) this.first = task;
-    else last.next = task;
-    this.last = task;
+  /** With no `next`, adds it at the end. */
+  insertBefore(task: Task, next: Task | undefined): void {
+    const previous = next === undefined ? this.last : next.previous;
+    task.previous = previous;
+    task.next = next;
+    if (previous === undefined) this.first = task;
+    else previous.next = task;
+    if (next === undefined) this.last = task;
+    else next.previous = task;
     this.size++;
   }
 
@@ -24,6 +30,19 @@ export class TaskList {
     task.previous = undefined;
     task.next = undefined;
     this.size--;
+  }
+
+  /** Moves a task up to just before `earlier`. */
+  moveUp(task: Task, earlier: Task): void {
+    const { previous, next } = task;
+    previous!.next = next;
+    if (next === undefined) this.last = previous;
+    else next.previous = previous;
+    task.previous = earlier.previous;
+    task.next = earlier;
+    if (earlier.previous === undefined) this.first = task;
+    else earlier.previous.next = task;
+    earlier.previous = task;
   }
 
   toArray(): Task[] {

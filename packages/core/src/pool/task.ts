@@ -1,57 +1,125 @@
 import type { TaskEnd } from '../api/plugin.js';
-import type { TaskInfo, TaskOptions } from '../api/task.js';
+import type { TaskInfo, TaskKey, TaskOptions } from '../api/task.js';
+import type { Callbacks } from '../api/task-types.js';
 import type { Context } from '../context.js';
-import type { Timer } from './crew.js';
-import type { Pool } from './pool.js';
+import type { AsyncContext } from '../platform/async-context.js';
+import type { Timer } from '../platform/clock.js';
 
-/** Inside its submission: nowhere yet. */
+/** In nobody's hands: inside its submission, or on its way from one of the states below to another. */
 export const NEW = 0;
-/** Waiting for room, with its input not yet copied. */
+/** Waiting for room in the queue, with its input not yet copied. */
 export const WAITING = 1;
-/** In the `WorkQueue`. */
-export const QUEUED = 2;
-/** Published to the threads. Only the crew knows whether one has claimed it. */
-export const PUBLISHED = 3;
+/** Accepted, and set aside because the consumer of its `map` has too many results unread. */
+export const HELD = 2;
+/** Queued behind an earlier task with the same `orderKey`. */
+export const BLOCKED = 3;
+/** Queued, and in a `WorkQueue`. */
+export const QUEUED = 4;
+/** Queued, but in no `WorkQueue`: the pool has none, or the task bypasses it or has just left it. */
+export const READY = 5;
+/** Offered to the threads. Only the backend knows whether one has claimed it. */
+export const PUBLISHED = 6;
+/** Started, and lending its place on a thread while it waits for subtasks or for a stream's consumer. */
+export const PAUSED = 7;
 /** Being run by its submitter, on a policy's word. */
-export const ON_CALLER = 4;
+export const ON_CALLER = 8;
 /** A policy or plugin is storing it elsewhere. */
-export const HANDED_OVER = 5;
-export const ENDED = 6;
+export const HANDED_OVER = 9;
+export const ENDED = 10;
+
+/** Every change of a task's state, with what causes it. The model test holds the pool to this table. */
+export const TASK_TRANSITIONS: Readonly<Record<number, readonly number[]>> = {
+  // It is admitted, has to wait, is placed by a policy, or ends.
+  [NEW]: [WAITING, HELD, BLOCKED, QUEUED, READY, PAUSED, ON_CALLER, HANDED_OVER, ENDED],
+  // Room is made, or it is cancelled or refused.
+  [WAITING]: [NEW],
+  [HELD]: [NEW],
+  // The task before it has stopped, or it is cancelled.
+  [BLOCKED]: [NEW],
+  // The queue gives it up, or it is cancelled.
+  [QUEUED]: [READY, NEW],
+  // A thread has or will soon have a place for it, it is put back in its queue, or it is cancelled.
+  [READY]: [PUBLISHED, QUEUED, NEW],
+  // It is taken back before any thread has claimed it, or it pauses or ends.
+  [PUBLISHED]: [READY, NEW],
+  // It goes on, or ends.
+  [PAUSED]: [PUBLISHED, NEW],
+  [ON_CALLER]: [ENDED],
+  [HANDED_OVER]: [ENDED],
+  [ENDED]: [],
+};
 
 export type EndStatus = TaskEnd['status'];
 
+/** The consumer of a generator task. */
+export interface StreamSink {
+  /** How many values the task may yield ahead of the consumer. */
+  readonly ahead: number;
+  /** Whether the task cannot go on until the consumer has taken some. */
+  readonly isFull: boolean;
+  push(value: unknown, bytes: number): void;
+}
+
 /** What most tasks lack. It is kept apart so that a plain task stays small. */
 export class TaskExtras {
+  // Its options.
   signal: AbortSignal | undefined = undefined;
   transfer: TaskOptions['transfer'] = undefined;
   timeoutMs = Infinity;
   /** The time after which it must not start. */
   startBy = Infinity;
+  orderKey: TaskKey | undefined = undefined;
+  threadKey: TaskKey | undefined = undefined;
+  callbacks: Callbacks | undefined = undefined;
+  onProgress: TaskOptions['onProgress'] = undefined;
+  stream: StreamSink | undefined = undefined;
+  /** The async context of its submission, if functions of the user's may be called for it. */
+  asyncContext: AsyncContext | undefined = undefined;
+
+  // Written by `Workload` and `OrderKeys`.
+  /** The slot that its `threadKey` stands for, or 0. */
+  slot = 0;
+  holdsKey = false;
+  previousWithKey: Task | undefined = undefined;
+  nextWithKey: Task | undefined = undefined;
+
+  // Written by `Admission`.
+  parent: Task | undefined = undefined;
+  /** How many ancestors it has. */
+  depth = 0;
+  subtasks: Set<Task> | undefined = undefined;
+
+  // Written by `Deadlines` and `Interrupts`.
   queueTimer: Timer | undefined = undefined;
   runTimer: Timer | undefined = undefined;
   graceTimer: Timer | undefined = undefined;
-  /** Set when it is interrupted, which is also when its owner is told. */
-  interruption: { readonly status: EndStatus; readonly error: unknown } | undefined = undefined;
-  onAdmitted: (() => void) | undefined = undefined;
-  onEnded: (() => void) | undefined = undefined;
-  /** Where a generator task's values go, and how far it may run ahead. */
-  stream: { readonly ahead: number; push(value: unknown): void } | undefined = undefined;
+  /** Set when its outcome is decided while it still runs, which is also when its owner is told. */
+  earlyOutcome: { readonly status: EndStatus; readonly error: unknown } | undefined = undefined;
+  /** `'overdue'` once it has ignored its interrupt for the whole grace, and `'abandoned'` once the pool stops waiting. */
+  interrupt: 'sent' | 'overdue' | 'abandoned' | undefined = undefined;
+  /** Its context, while it runs on its caller. */
+  callerContext: Context | undefined = undefined;
+
+  // Written by `Hooks`.
   /** Pairs of a plugin and what its `onSubmit` returned. */
   pluginStates: unknown[] | undefined = undefined;
   attachments: Record<string, unknown> | undefined = undefined;
   submittedAt: number | undefined = undefined;
   /** Whether `beforeExecute` has been called. */
   announced = false;
-  /** Its context, while it runs on its caller. */
-  callerContext: Context | undefined = undefined;
+
+  // Like `resolve` and `reject`, these are called inside an operation.
+  onAdmitted: (() => void) | undefined = undefined;
+  endListeners: ((task: Task, status: EndStatus) => void)[] | undefined = undefined;
+  /** It waits for room once the default queue holds this many tasks, though that is not yet full. */
+  waitsAtQueueSize = Infinity;
 }
 
 /** One submission, from the call to its end. */
 export abstract class Task implements TaskInfo {
-  readonly pool: Pool;
   readonly id: number;
   abstract readonly name: string;
-  /** The caller's own value, until the crew has a copy. */
+  /** The caller's own value, until the backend has a copy. */
   input: unknown;
   state = NEW;
   priority = 0;
@@ -60,15 +128,17 @@ export abstract class Task implements TaskInfo {
   extras: TaskExtras | undefined = undefined;
   previous: Task | undefined = undefined;
   next: Task | undefined = undefined;
-  /** The owner's end. A task from `execute` has none of the three. */
-  future: (Promise<unknown> & { quiet?: true; cancel(): boolean }) | undefined = undefined;
+  /**
+   * The owner's end. A task from `execute` has none of the three. The two functions are called inside an operation, so
+   * they leave whatever calls the pool or users' code to `Operations.later`.
+   */
+  future: Promise<unknown> | undefined = undefined;
   resolve: ((value: unknown) => void) | undefined = undefined;
   /** `chosen` marks an outcome that the user asked for, which nobody needs to observe. */
   reject: ((error: unknown, chosen: boolean) => void) | undefined = undefined;
 
-  constructor(pool: Pool, input: unknown) {
-    this.pool = pool;
-    this.id = ++pool.lastTaskId;
+  constructor(id: number, input: unknown) {
+    this.id = id;
     this.input = input;
   }
 
@@ -76,20 +146,40 @@ export abstract class Task implements TaskInfo {
     return this.extras?.timeoutMs === Infinity ? undefined : this.extras?.timeoutMs;
   }
 
+  get orderKey(): TaskKey | undefined {
+    return this.extras?.orderKey;
+  }
+
+  get threadKey(): TaskKey | undefined {
+    return this.extras?.threadKey;
+  }
+
+  get parent(): Task | undefined {
+    return this.extras?.parent;
+  }
+
+  get localOptions(): TaskInfo['localOptions'] {
+    return (['callbacks', 'onProgress'] as const).filter((option) => this.extras?.[option] !== undefined);
+  }
+
+  /** About how much memory its result holds. */
+  abstract resultBytes(result: unknown): number;
+
   needExtras(): TaskExtras {
     this.extras ??= new TaskExtras();
     return this.extras;
   }
 
-  /** A plain copy, for what outlives the task. */
-  describe(): TaskInfo {
-    return {
-      id: this.id,
-      name: this.name,
-      priority: this.priority,
-      tag: this.tag,
-      timeoutMs: this.timeoutMs,
-      inputBytes: this.inputBytes,
-    };
+  onEnd(listener: (task: Task, status: EndStatus) => void): void {
+    const extras = this.needExtras();
+    if (extras.endListeners === undefined) extras.endListeners = [listener];
+    else extras.endListeners.push(listener);
+  }
+
+  /** A plain copy, for what outlives the task. It names its parent, but not that one's. */
+  describe(withParent = true): TaskInfo {
+    const { id, name, priority, tag, timeoutMs, inputBytes, orderKey, threadKey } = this;
+    const parent = withParent ? this.parent?.describe(false) : undefined;
+    return { id, name, priority, tag, timeoutMs, inputBytes, orderKey, threadKey, parent };
   }
 }

@@ -1,187 +1,291 @@
-import type { Comparator, WorkQueue } from '@threadwright/queues';
-import type { TaskInfo } from '../api/task.js';
-import { STOP } from './lifecycle.js';
-import type { Pool } from './pool.js';
-import { NEW, PUBLISHED, QUEUED, type Task } from './task.js';
+import { PriorityQueue } from '@threadwright/queues';
+import type { ReportError } from './guarded-queue.js';
+import { OrderKeys, slotOfKey } from './keys.js';
+import { Lane, type Publisher } from './lane.js';
+import type { Settings } from './settings.js';
+import { BLOCKED, HELD, NEW, PAUSED, PUBLISHED, type Task } from './task.js';
 import { TaskList } from './task-list.js';
 
+const byId = (one: Task, other: Task): number => one.id - other.id;
+
 /**
- * Every accepted task that has not ended, in the order in which they run: first the published ones, then the queue.
+ * Every accepted task that has not ended.
  *
- * Threads claim published tasks without asking, so the pool goes by position and not by who has claimed what: in a pool
- * of N threads the first N tasks are active and the rest are queued, published or not. That is what makes admission
- * exact, and the same each time.
+ * Threads claim published tasks without asking, so the pool goes by position and not by who has claimed what. A thread
+ * has `tasksPerThread` places. With N places, the first N tasks that could run are active and the rest are queued,
+ * published or not. That is what makes admission exact, and the same each time.
  */
 export class Workload {
-  readonly published = new TaskList();
-  readonly queue: WorkQueue<TaskInfo>;
-  /** Published tasks and those in the queue, together. */
-  size = 0;
-  private bytes = 0;
-  private publishedBytes = 0;
-  private readonly pool: Pool;
-  private readonly compare: Comparator<TaskInfo> | undefined;
-  private readonly maxLookahead: number;
-  /** Shrinks when tasks are taken back and grows as they finish, which keeps taking back at O(1) a task. */
-  private lookahead: number;
+  /** Tasks that any thread may run. */
+  readonly common: Lane;
+  /** Tasks with a `threadKey`, by slot. A lane stays once it is made. */
+  readonly slotLanes = new Map<number, Lane>();
+  readonly paused = new TaskList();
+  /** These take no room in the queue, or a consumer that submits a task of its own could wait for itself. */
+  readonly held = new TaskList();
+  readonly keys = new OrderKeys();
+  /** While this is set, nothing is published. */
+  isHalted = false;
+  private readonly blocked = new TaskList();
+  private blockedBytes = 0;
+  private keyedCount = 0;
+  private readonly threads: { readonly size: number };
+  private readonly settings: Settings;
+  private readonly backend: Publisher;
+  private readonly report: ReportError;
 
-  constructor(pool: Pool, queue: WorkQueue<TaskInfo>) {
-    this.pool = pool;
-    this.queue = queue;
-    this.compare = typeof queue.order === 'function' ? queue.order : undefined;
-    this.maxLookahead = queue.order !== undefined && queue.putBack !== undefined ? pool.crew.lookahead : 0;
-    this.lookahead = this.maxLookahead;
+  constructor(threads: { readonly size: number }, settings: Settings, backend: Publisher, report: ReportError) {
+    this.threads = threads;
+    this.settings = settings;
+    this.backend = backend;
+    this.report = report;
+    this.common = new Lane(backend, settings.queue, report);
   }
 
-  /** The pool's threads. After `shutdownNow` they have all been let go, and only those that still run a task count. */
-  get places(): number {
-    return this.pool.lifecycle.state >= STOP ? this.size : this.pool.roster.size;
+  /** Active and queued tasks together. */
+  get size(): number {
+    return this.common.tasks.size + this.keyedCount + this.blocked.size + this.paused.size;
+  }
+
+  /** Those that are on a thread, or would be if there were threads enough. */
+  get runnableCount(): number {
+    return this.size - this.blocked.size;
   }
 
   get queueSize(): number {
-    return Math.max(0, this.size - this.places);
+    let count = this.blocked.size + Math.max(0, this.common.tasks.size - this.placesIn(this.common));
+    if (this.keyedCount > 0)
+      for (const lane of this.slotLanes.values()) count += Math.max(0, lane.tasks.size - this.placesIn(lane));
+    return count;
   }
 
   get queuedBytes(): number {
-    let bytes = this.bytes;
-    if (bytes === 0) return 0;
-    let task = this.published.first;
-    for (let active = this.places; active > 0 && task !== undefined; active--, task = task.next) {
-      bytes -= task.inputBytes;
-    }
+    let bytes = this.blockedBytes;
+    for (const lane of this.lanes()) if (lane.bytes > 0) bytes += lane.bytes - lane.bytesOfFirst(this.placesIn(lane));
     return bytes;
   }
 
-  hasRoomInQueue(inputBytes: number): boolean {
-    const queueSize = this.size - this.pool.roster.size;
-    if (queueSize >= this.queue.capacity) return false;
-    const room = this.pool.settings.maxQueuedBytes - inputBytes;
-    return this.bytes <= room || queueSize <= 0 || this.queuedBytes <= room;
+  /** Whether the task would be active at once. */
+  hasPlaceFor(task: Task): boolean {
+    const lane = task.extras === undefined ? this.common : this.laneFor(task);
+    return lane.tasks.size < this.placesIn(lane) && (task.extras === undefined || !this.keys.isTaken(task.orderKey));
   }
 
-  /** Call `feed` after this. */
-  enqueue(task: Task): boolean {
-    if (!this.hasRoomInQueue(task.inputBytes)) return false;
-    if (this.compare !== undefined) this.takeBack(task);
-    if (!this.queue.offer(task)) return false;
-    task.state = QUEUED;
-    this.size++;
-    this.bytes += task.inputBytes;
-    return true;
+  /** Whether the task could run on any thread that the pool added now. */
+  wouldUseNewThread({ extras }: Task): boolean {
+    return (
+      !this.isHalted &&
+      (extras === undefined || (extras.threadKey === undefined && !this.keys.isTaken(extras.orderKey)))
+    );
   }
 
-  /** Publishes a task for which a thread is free or starting. */
-  handOff(task: Task): void {
-    this.size++;
-    this.bytes += task.inputBytes;
-    this.publish(task);
+  hasRoomInQueue(task: Task): boolean {
+    const { settings, queueSize } = this;
+    if (queueSize >= settings.queueCapacity) return false;
+    if (task.extras !== undefined && settings.queue === undefined && queueSize >= task.extras.waitsAtQueueSize)
+      return false;
+    const room = settings.maxQueuedBytes - task.inputBytes;
+    const allBytesFit = this.keyedCount === 0 && this.common.bytes + this.blockedBytes <= room;
+    return allBytesFit || queueSize === 0 || this.queuedBytes <= room;
   }
 
-  /** Publishes from the queue as far as allowed. Call this after anything that makes room or adds to the queue. */
+  /** Adds a task in its turn or, with `goesFirst`, ahead of the queue. False if the queue declines it. */
+  add(task: Task, goesFirst: boolean): boolean {
+    const { extras } = task;
+    if (extras?.orderKey === undefined) return this.addToLane(task, goesFirst);
+    this.keys.join(task, extras.orderKey);
+    if (extras.previousWithKey !== undefined) {
+      this.blocked.insertBefore(task, undefined);
+      task.state = BLOCKED;
+      this.blockedBytes += task.inputBytes;
+    } else if (!this.addToLane(task, goesFirst)) this.keys.leave(task);
+    return task.state !== NEW;
+  }
+
+  /** Publishes as far as allowed. */
   feed(): void {
-    const { published, pool } = this;
-    while (this.size > published.size) {
-      const threads = pool.roster.size;
-      const ahead = published.size - threads;
-      if (ahead >= 0) {
-        if (ahead >= this.lookahead || this.publishedBytes >= pool.crew.lookaheadBytes) return;
-        // Above the maximum, a thread that finishes must leave instead of claiming more.
-        if (threads > pool.settings.maximumPoolSize) return;
-      }
-      const task = this.poll();
-      if (task === undefined) return;
-      this.publish(task);
-    }
+    if (this.isHalted) return;
+    const { tasksPerThread, maximumPoolSize } = this.settings;
+    const threads = this.threads.size;
+    // Above the maximum, a thread that finishes must leave instead of claiming more.
+    const looksAhead = threads <= maximumPoolSize;
+    this.common.feed(threads * tasksPerThread, looksAhead);
+    if (this.keyedCount > 0) for (const lane of this.slotLanes.values()) lane.feed(tasksPerThread, looksAhead);
   }
 
-  /** Returns published tasks that count as queued to the queue: all of them, or those that `rival` outranks. */
-  takeBack(rival?: Task): void {
-    if (this.maxLookahead === 0) return;
-    const { published, pool } = this;
-    let taken = 0;
-    while (published.size > pool.roster.size) {
-      const task = published.last!;
-      if ((rival !== undefined && this.compare!(rival, task) >= 0) || !pool.crew.withdraw(task)) break;
-      this.unpublish(task);
-      task.state = QUEUED;
-      this.queue.putBack!(task);
-      taken++;
-    }
-    if (taken > 0) this.lookahead = Math.max(0, published.size - pool.roster.size + (taken >> 1));
+  /** Returns to the queue the published tasks that count as queued. */
+  takeBack(): void {
+    for (const lane of this.lanes()) lane.takeBack(this.placesIn(lane));
   }
 
-  /** Takes out a task that is in the queue, or that the crew no longer holds. */
+  /** Keeps every task that has not started from doing so. */
+  halt(): void {
+    this.isHalted = true;
+    for (const lane of this.lanes()) lane.takeBackAll();
+  }
+
+  resume(): void {
+    this.isHalted = false;
+  }
+
+  /** Takes out a task that has not been published, or that the backend no longer holds. It keeps its `orderKey`. */
   remove(task: Task): void {
-    if (task.state === PUBLISHED) {
-      this.unpublish(task);
-      if (this.lookahead < this.maxLookahead) this.lookahead++;
-    } else {
-      try {
-        this.queue.remove(task);
-      } catch (error) {
-        // The task may still be in there, but `poll` passes over it.
-        this.pool.reportError(error, { hook: 'queue.remove' });
-      }
+    if (task.extras === undefined && task.state === PUBLISHED) {
+      this.common.remove(task);
+      return;
     }
-    this.subtract(task);
+    if (task.state === BLOCKED) {
+      this.blocked.remove(task);
+      this.blockedBytes -= task.inputBytes;
+    } else if (task.state === PAUSED) this.paused.remove(task);
+    else if (task.state === HELD) this.held.remove(task);
+    else {
+      const lane = this.laneOf(task);
+      lane.remove(task);
+      if (lane !== this.common) this.keyedCount--;
+    }
+    task.state = NEW;
   }
 
-  /** Takes out the queued task that the queue would give up first. */
+  /** Call this once a task has really stopped. The next with its `orderKey` may then run. */
+  releaseKey(task: Task): void {
+    const next = task.extras?.holdsKey ? this.keys.leave(task) : undefined;
+    if (next?.state === BLOCKED) this.requeue(next);
+  }
+
+  pause(task: Task): void {
+    this.remove(task);
+    this.paused.insertBefore(task, undefined);
+    task.state = PAUSED;
+  }
+
+  unpause(task: Task): void {
+    const lane = this.laneOf(task);
+    this.paused.remove(task);
+    lane.addRunning(task);
+    if (lane !== this.common) this.keyedCount++;
+  }
+
+  /** Sets aside a task that is in a lane, unless it has started. */
+  hold(task: Task): void {
+    if (task.state <= BLOCKED || task.state > PUBLISHED || (task.state === PUBLISHED && !this.backend.withdraw(task)))
+      return;
+    this.remove(task);
+    this.held.insertBefore(task, this.held.first);
+    task.state = HELD;
+  }
+
+  /** Puts a task that is already accepted in its lane. A queue that will not have it is passed by. */
+  requeue(task: Task): void {
+    if (task.state !== NEW) this.remove(task);
+    try {
+      if (this.addToLane(task, this.hasPlaceInLane(task))) return;
+    } catch (error) {
+      this.report(error, { hook: 'queue.offer', taskName: task.name });
+    }
+    this.addToLane(task, true);
+  }
+
+  /** Call this when the thread keys stand for other slots. */
+  moveKeyedTasks(): void {
+    for (const task of [...this.slotLanes.keys()].flatMap((slot) => this.drainSlot(slot)).sort(byId))
+      this.requeue(task);
+  }
+
+  /** Takes out the queued task that the queue would give up first or, if that has waited for longer, one with a key. */
   evict(): Task | undefined {
-    if (this.queue.evict === undefined || this.size === this.published.size) this.takeBack();
-    if (this.size === this.published.size) return undefined;
-    const task = (this.queue.evict === undefined ? this.poll() : this.queue.evict()) as Task | undefined;
-    if (task !== undefined) this.subtract(task);
+    let oldest = this.blocked.first;
+    while (oldest?.parent !== undefined) oldest = oldest.next;
+    let from: Lane | undefined;
+    for (const lane of this.lanes()) {
+      const task = lane.firstEvictable(this.placesIn(lane));
+      if (task !== undefined && (oldest === undefined || task.id < oldest.id)) [oldest, from] = [task, lane];
+    }
+    if (from === undefined) {
+      if (oldest !== undefined) this.remove(oldest);
+      return oldest;
+    }
+    const task = from.evict(this.placesIn(from));
+    if (task !== undefined && from !== this.common) this.keyedCount--;
     return task;
   }
 
-  /** Takes out every task that no thread has claimed, in queue order. */
-  drain(): Task[] {
-    const tasks: Task[] = [];
-    // From the back, so that no thread can claim a later task once an earlier one is taken.
-    for (const task of this.published.toArray().reverse()) {
-      if (!this.pool.crew.withdraw(task)) continue;
-      this.remove(task);
-      tasks.push(task);
-    }
-    tasks.reverse();
-    while (this.size > this.published.size) {
-      const task = this.poll();
-      if (task === undefined) break;
-      this.subtract(task);
-      tasks.push(task);
-    }
+  /** Takes out every task that has not started and is `wanted`, in queue order. */
+  drain(wanted: (task: Task) => boolean = () => true): Task[] {
+    const others = [...this.blocked.toArray(), ...this.held.toArray()].filter(wanted);
+    for (const task of others) this.remove(task);
+    const inLanes = this.common.drain().concat([...this.slotLanes.keys()].flatMap((slot) => this.drainSlot(slot)));
+    for (const task of inLanes) if (!wanted(task)) this.requeue(task);
+    const tasks = inLanes.filter(wanted).concat(others);
+    return this.settings.queue === undefined || this.settings.queue.order === 'fifo' ? tasks.sort(byId) : tasks;
+  }
+
+  drainSlot(slot: number): Task[] {
+    const tasks = this.slotLanes.get(slot)?.drain() ?? [];
+    this.keyedCount -= tasks.length;
     return tasks;
   }
 
-  private poll(): Task | undefined {
-    try {
-      let task = this.queue.poll() as Task | undefined;
-      while (task !== undefined && task.state !== QUEUED) task = this.queue.poll() as Task | undefined;
-      return task;
-    } catch (error) {
-      this.pool.reportError(error, { hook: 'queue.poll' });
-      return undefined;
+  /** The tasks that are on a thread, or that one may claim at any moment. */
+  published(): Task[] {
+    return this.lanes()
+      .flatMap((lane) => lane.published())
+      .concat(this.paused.toArray());
+  }
+
+  /** The tasks that count as queued, in submission order. */
+  queued(): Task[] {
+    const inLanes = this.lanes().flatMap((lane) => lane.tasks.toArray().slice(this.placesIn(lane)));
+    return inLanes.concat(this.blocked.toArray()).sort(byId);
+  }
+
+  private lanes(): Lane[] {
+    return [this.common, ...this.slotLanes.values()];
+  }
+
+  /** How many of a lane's tasks may be active. Those with a `threadKey` have the first call on their thread. */
+  private placesIn(lane: Lane): number {
+    if (this.isHalted) return lane.publishedCount;
+    const { tasksPerThread } = this.settings;
+    if (lane !== this.common) return tasksPerThread;
+    let places = this.threads.size * tasksPerThread;
+    if (this.keyedCount > 0)
+      for (const { tasks } of this.slotLanes.values()) places -= Math.min(tasks.size, tasksPerThread);
+    return Math.max(0, places);
+  }
+
+  private hasPlaceInLane(task: Task): boolean {
+    const lane = this.laneFor(task);
+    return lane.tasks.size < this.placesIn(lane) && task.parent === undefined;
+  }
+
+  private addToLane(task: Task, goesFirst: boolean): boolean {
+    const lane = task.extras === undefined ? this.common : this.laneFor(task);
+    if (goesFirst) lane.addFirst(task);
+    else if (!lane.offer(task, this.placesIn(lane))) return false;
+    if (lane !== this.common) this.keyedCount++;
+    return true;
+  }
+
+  /** The lane that a task is in. */
+  private laneOf({ extras }: Task): Lane {
+    return extras === undefined || extras.slot === 0 ? this.common : this.slotLanes.get(extras.slot)!;
+  }
+
+  /** The lane that a task is to join. */
+  private laneFor({ extras }: Task): Lane {
+    if (extras?.threadKey === undefined) return this.common;
+    extras.slot = slotOfKey(extras.threadKey, this.settings.keyedSlots);
+    let lane = this.slotLanes.get(extras.slot);
+    if (lane === undefined) {
+      const order = this.settings.queue?.order;
+      lane = new Lane(
+        this.backend,
+        typeof order === 'function' ? new PriorityQueue({ compare: order }) : undefined,
+        this.report,
+      );
+      this.slotLanes.set(extras.slot, lane);
     }
-  }
-
-  private publish(task: Task): void {
-    task.state = PUBLISHED;
-    this.published.append(task);
-    this.publishedBytes += task.inputBytes;
-    if (task.extras !== undefined) this.pool.deadlines.published(task.extras);
-    this.pool.crew.publish(task);
-  }
-
-  private unpublish(task: Task): void {
-    this.published.remove(task);
-    this.publishedBytes -= task.inputBytes;
-    if (task.extras !== undefined) this.pool.deadlines.unpublished(task.extras);
-  }
-
-  private subtract(task: Task): void {
-    task.state = NEW;
-    this.size--;
-    this.bytes -= task.inputBytes;
+    return lane;
   }
 }

@@ -1,105 +1,142 @@
 import {
   ASLEEP,
   AWAKE,
-  DOZE_MS,
-  DOZING,
+  BLOCKED,
   distance,
-  FIRST_SEAT,
+  FIRST_SPINNER,
   HEAD,
-  SEAT_COUNT,
   SLEEP_COUNT,
   SLEEP_STATE,
+  SPINNER_COUNT,
+  STANDBY_MS,
+  STANDING_BY,
   TAIL,
-} from '../channel/layout.js';
-import { Spinner } from '../channel/spinner.js';
+  WAITING,
+  YIELDING,
+} from '../transport/layout.js';
+import { Spinner } from '../transport/shared/spinner.js';
 
-export const SPIN_MS = 0.05;
+const SPIN_MS = 0.05;
 /** Above this many tasks a millisecond, waking a thread for each would cost the owner more than the tasks do. */
 const FLOOD_RATE = 4;
 /** With this many tasks open, the threads that are awake are not keeping up. */
 const BACKLOG = 512;
+/** A blocked task looks at its own deadline this often, in case the owner is too busy to. */
+const LONGEST_BLOCK_MS = 20;
 
-/** How a thread that shares memory waits for a task: it spins, dozes or sleeps (rule 7). */
+export interface IdlerParts {
+  readonly id: number;
+  readonly window: Int32Array<SharedArrayBuffer>;
+  readonly memory: Int32Array<SharedArrayBuffer>;
+  now(): number;
+  /** Whether a message or a reply has come since the thread last looked. With `tasksToo`, or a task. */
+  hasNews(tasksToo: boolean): boolean;
+  wake(): void;
+}
+
+/** How a thread that shares memory waits: it spins, stands by, sleeps or blocks (rule 7). */
 export class Idler {
-  /** Set while it dozes on through a flood that the other threads keep up with. It then takes no task. */
-  standingBy = false;
-  private readonly id: number;
+  /** Set while it stands by through a flood that the other threads keep up with. It then takes no task. */
+  isStandingBy = false;
+  private readonly parts: IdlerParts;
   private readonly window: Int32Array<SharedArrayBuffer>;
-  private readonly desk: Int32Array<SharedArrayBuffer>;
-  private readonly hasNews: () => boolean;
-  private readonly now: () => number;
-  private readonly spinner: Spinner;
+  private readonly memory: Int32Array<SharedArrayBuffer>;
+  private readonly taskSpinner: Spinner;
+  private readonly replySpinner: Spinner;
   private lastAskedAt = -Infinity;
   private lastTail = 0;
-  private waiting = false;
-  private wake: (() => void) | undefined = undefined;
+  /** A wait cannot be cancelled, so one that a message has cut short serves for the next sleep too. */
+  private hasWait = false;
 
-  /** `hasNews` tells whether a task or mail has come since the thread last looked. */
-  constructor(
-    id: number,
-    window: Int32Array<SharedArrayBuffer>,
-    desk: Int32Array<SharedArrayBuffer>,
-    hasNews: () => boolean,
-    now: () => number,
-  ) {
-    this.id = id;
-    this.window = window;
-    this.desk = desk;
-    this.hasNews = hasNews;
-    this.now = now;
-    this.spinner = new Spinner(hasNews, now, SPIN_MS);
+  constructor(parts: IdlerParts) {
+    this.parts = parts;
+    this.window = parts.window;
+    this.memory = parts.memory;
+    this.taskSpinner = new Spinner(() => parts.hasNews(true), parts.now, SPIN_MS);
+    this.replySpinner = new Spinner(() => parts.hasNews(false), parts.now, SPIN_MS);
   }
 
-  /** Waits a moment without the event loop. False if the thread should sleep instead. */
-  linger(): boolean {
-    return this.standingBy ? this.standBy() : this.spin() || this.doze();
+  linger(wantsTask: boolean, mayBlock: boolean): boolean {
+    if (!wantsTask) return this.spin(this.replySpinner);
+    if (this.isStandingBy) return this.goOnStandingBy();
+    return this.spin(this.taskSpinner) || (mayBlock && this.standBy());
   }
 
-  sleep(wake: () => void): void {
-    this.wake = wake;
-    if (!this.lieDown(ASLEEP)) wake();
-    else if (!this.waiting) this.waitForNotify();
+  sleep(wantsTask: boolean): void {
+    const state = wantsTask ? ASLEEP : WAITING;
+    if (!this.announce(state)) {
+      this.parts.wake();
+      return;
+    }
+    if (this.hasWait) return;
+    const wait = Atomics.waitAsync(this.memory, SLEEP_STATE, state);
+    if (!wait.async) {
+      this.parts.wake();
+      return;
+    }
+    this.hasWait = true;
+    void wait.value.then(this.woken);
+  }
+
+  block(): void {
+    if (this.spin(this.replySpinner)) return;
+    if (this.announce(BLOCKED)) Atomics.wait(this.memory, SLEEP_STATE, BLOCKED, LONGEST_BLOCK_MS);
+    this.awake();
+    // An awaiting task may have blocked while the thread was asleep, and that sleep is now over.
+    this.parts.wake();
+  }
+
+  yielding(): void {
+    if (!this.isStandingBy) Atomics.store(this.memory, SLEEP_STATE, YIELDING);
   }
 
   awake(): void {
-    this.wake = undefined;
-    this.standingBy = false;
-    Atomics.store(this.desk, SLEEP_STATE, AWAKE);
+    if (this.isStandingBy && Atomics.load(this.memory, SLEEP_STATE) === STANDING_BY) return;
+    this.isStandingBy = false;
+    Atomics.store(this.memory, SLEEP_STATE, AWAKE);
   }
 
+  private readonly woken = (): void => {
+    this.hasWait = false;
+    this.parts.wake();
+  };
+
   /** More spinners than spare cores would take the owner's. */
-  private spin(): boolean {
-    const { window, id } = this;
-    const seats = window[SEAT_COUNT]!;
-    if (seats === 0) return false;
-    const seat = FIRST_SEAT + (id % seats);
-    if (Atomics.compareExchange(window, seat, 0, id) !== 0) return false;
-    const found = this.spinner.spin();
-    window[seat] = 0;
+  private spin(spinner: Spinner): boolean {
+    const { window } = this;
+    const { id } = this.parts;
+    const count = window[SPINNER_COUNT]!;
+    if (count === 0) return false;
+    const index = FIRST_SPINNER + (id % count);
+    if (Atomics.compareExchange(window, index, 0, id) !== 0) return false;
+    const found = spinner.spin();
+    window[index] = 0;
     return found;
   }
 
-  private doze(): boolean {
+  private standBy(): boolean {
     if (!this.isFlooded()) return false;
-    if (this.lieDown(DOZING)) this.nap();
+    if (this.announce(STANDING_BY)) this.waitOutStandby();
     else this.awake();
     return true;
   }
 
-  private standBy(): true {
-    const { window } = this;
-    if (this.isFlooded() && distance(window[HEAD]!, this.lastTail) < BACKLOG) this.nap();
-    else this.awake();
+  private goOnStandingBy(): true {
+    if (this.isFlooded() && distance(this.window[HEAD]!, this.lastTail) < BACKLOG) this.waitOutStandby();
+    else {
+      this.isStandingBy = false;
+      this.awake();
+    }
     return true;
   }
 
-  private nap(): void {
-    this.standingBy = Atomics.wait(this.desk, SLEEP_STATE, DOZING, this.window[DOZE_MS]) === 'timed-out';
+  private waitOutStandby(): void {
+    this.isStandingBy = Atomics.wait(this.memory, SLEEP_STATE, STANDING_BY, this.window[STANDBY_MS]) === 'timed-out';
   }
 
   /** Whether tasks have come fast since it last asked. */
   private isFlooded(): boolean {
-    const now = this.now();
+    const now = this.parts.now();
     const tail = Atomics.load(this.window, TAIL);
     const flooded = distance(this.lastTail, tail) > FLOOD_RATE * (now - this.lastAskedAt);
     this.lastAskedAt = now;
@@ -107,24 +144,11 @@ export class Idler {
     return flooded;
   }
 
-  /** Says so first, and only then takes the last look. False if that finds something. */
-  private lieDown(state: number): boolean {
-    Atomics.store(this.desk, SLEEP_STATE, state);
-    Atomics.add(this.window, SLEEP_COUNT, 1);
-    return !this.hasNews();
-  }
-
-  /** A wait cannot be cancelled, so one that mail has cut short serves for the next sleep too. */
-  private waitForNotify(): void {
-    const wait = Atomics.waitAsync(this.desk, SLEEP_STATE, ASLEEP);
-    if (!wait.async) {
-      this.wake?.();
-      return;
-    }
-    this.waiting = true;
-    void wait.value.then(() => {
-      this.waiting = false;
-      this.wake?.();
-    });
+  /** Says first that it will wait, and only then takes the last look. False if that finds something. */
+  private announce(state: number): boolean {
+    const wantsTask = state === ASLEEP || state === STANDING_BY;
+    Atomics.store(this.memory, SLEEP_STATE, state);
+    if (wantsTask) Atomics.add(this.window, SLEEP_COUNT, 1);
+    return !this.parts.hasNews(wantsTask);
   }
 }

@@ -1,19 +1,18 @@
 import type { OwnerConnection } from '../api/thread-factory.js';
-import type { OwnerMail, StartMail } from '../channel/mail.js';
-import { importThrough } from './load.js';
+import { importThrough } from '../platform/load-module.js';
+import { removeScriptGlobals } from '../platform/thread-process.js';
+import type { OwnerMessage, StartMessage } from '../transport/protocol.js';
 import { Thread } from './thread.js';
 
 /** The entry of the script that every thread evaluates. The build bundles it into `ThreadRequest.source`. */
 export function main(connection: OwnerConnection): void {
-  // Node defines these for evaluated scripts, and they would make an ES module take itself for CommonJS.
-  for (const name of ['require', 'module', 'exports', '__filename', '__dirname'])
-    Reflect.deleteProperty(globalThis, name);
+  removeScriptGlobals();
   if (connection.importModule !== undefined) importThrough(connection.importModule);
   let thread: Thread | undefined;
-  connection.listen((mail) => {
-    if (thread !== undefined) thread.receive(mail as OwnerMail);
+  connection.listen((message) => {
+    if (thread !== undefined) thread.link.receive(message as OwnerMessage);
     else {
-      thread = new Thread(mail as StartMail, connection);
+      thread = new Thread(message as StartMessage, connection);
       void thread.live();
     }
   });

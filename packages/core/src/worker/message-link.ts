@@ -1,80 +1,112 @@
-import type { Transferable as Movable } from 'node:worker_threads';
 import type { OwnerConnection } from '../api/thread-factory.js';
-import { hasValue, THREW } from '../channel/layout.js';
-import type { OwnerMail, SentAhead, ThreadMail, Ticket } from '../channel/mail.js';
+import {
+  ANNOUNCE,
+  hasValue,
+  type Offer,
+  type OwnerMessage,
+  THREW,
+  type ThreadMessage,
+  type Ticket,
+} from '../transport/protocol.js';
 import { type PackedValue, pack, packThrown, type Transferable, takeOwnership, unpack } from '../values/index.js';
-import type { Link } from './link.js';
+import type { Assignment, Link, LinkListener } from './link.js';
 
 /** For a thread without shared memory. The owner claims its tasks for it, and sends them. */
 export class MessageLink implements Link {
-  readonly ticket: Ticket = { position: 0, header: 0, timeoutMs: Infinity, startBy: Infinity };
+  readonly assigned: Assignment[] = [];
+  readonly awaitsInput = false;
+  readonly block: (() => void) | undefined;
   private readonly connection: OwnerConnection;
-  private readonly ahead: SentAhead[] = [];
-  /** The input of the last of those that it claimed. */
-  private bytes: PackedValue['bytes'] = '';
+  private readonly listener: LinkListener;
+  private readonly offers: Offer[] = [];
+  private claimed: Offer[2] | undefined = undefined;
 
-  constructor(connection: OwnerConnection) {
+  constructor(connection: OwnerConnection, listener: LinkListener) {
     this.connection = connection;
+    this.listener = listener;
+    this.block = connection.wait?.bind(connection);
   }
 
-  /** A task that is sent alone shows that those still here have been recalled. */
-  receive(mail: OwnerMail): void {
-    if (mail.type === 'ahead') this.ahead.push(...mail.tasks);
-    else if (mail.type === 'task') this.ahead.length = 0;
+  /** The owner takes an offer that is not announced to begin only after the task before it has ended. */
+  peek(hasOtherTasks: boolean): Ticket | undefined {
+    const offer = this.offers[0];
+    if (offer === undefined || (hasOtherTasks && (offer[1] & ANNOUNCE) === 0)) return undefined;
+    return { runId: offer[0], header: offer[1], timeoutMs: offer[3] ?? Infinity, startBy: offer[4] ?? Infinity };
   }
 
-  peek(): boolean {
-    const next = this.ahead[0];
-    if (next === undefined) return false;
-    const { ticket } = this;
-    ticket.position = next[0];
-    ticket.header = next[1];
-    ticket.timeoutMs = ticket.startBy = Infinity;
-    return true;
+  deferMs(): number {
+    return 0;
   }
 
   claim(): boolean {
-    const permitted = this.connection.takePermit!();
-    if (permitted) this.bytes = this.ahead.shift()![2];
-    else this.ahead.length = 0;
-    return permitted;
+    const isPermitted = this.connection.takePermit!();
+    if (isPermitted) this.claimed = this.offers.shift()![2];
+    else this.offers.length = 0;
+    return isPermitted;
   }
 
   input(): unknown {
-    return unpack({ bytes: this.bytes, attachments: undefined, transfer: undefined, size: this.bytes.length });
+    const input = this.claimed!;
+    this.claimed = undefined;
+    if (typeof input !== 'string' && 'bytes' in input) return unpack(input);
+    return unpack({ bytes: input, attachments: undefined, transfer: undefined, size: input.length });
   }
 
-  linger(): boolean {
-    return false;
-  }
-
-  spinForMail(): void {}
-
-  /** Tasks come as mail, which wakes the thread by itself. */
-  sleep(): void {}
-
-  awake(): void {}
-
+  /** A send waits for as long as the owner is slow, as a write to a full pipe does. */
   hasRoom(): boolean {
     return true;
   }
 
-  report(kind: number, startedAt: number, endedAt: number, value?: unknown, transfer?: readonly Transferable[]): void {
-    let parcel: PackedValue | undefined;
-    if (hasValue(kind)) parcel = kind === THREW ? packThrown(value) : pack(value, transfer);
-    if (transfer !== undefined) takeOwnership(parcel, transfer);
-    this.send({ type: 'record', kind, startedAt, endedAt, value: parcel }, parcel?.transfer);
+  report(
+    kind: number,
+    runId: number,
+    startedAt: number,
+    endedAt: number,
+    value?: unknown,
+    transfer?: readonly Transferable[],
+  ): number {
+    let packed: PackedValue | undefined;
+    if (hasValue(kind)) packed = kind === THREW ? packThrown(value) : pack(value, transfer);
+    if (transfer !== undefined) takeOwnership(packed, transfer);
+    this.send({ type: 'record', kind, runId, startedAt, endedAt, value: packed }, packed?.transfer);
+    return packed?.size ?? 0;
   }
 
-  keepAlive(keeps: boolean): void {
-    this.connection.keepAlive?.(keeps);
+  send(message: ThreadMessage, transfer?: readonly Transferable[]): void {
+    this.connection.send(message, transfer as Parameters<OwnerConnection['send']>[1]);
+  }
+
+  receive(message: OwnerMessage): void {
+    const { listener } = this;
+    if (message.type === 'offer') this.offers.push(...message.offers);
+    else if (message.type === 'assign') this.assigned.push(message);
+    else if (message.type === 'reply')
+      listener.replied(message.request, message.kind, () => message.value && unpack(message.value));
+    else if (message.type === 'recall') {
+      this.offers.length = 0;
+      this.send({ type: 'recalled' });
+    } else if (message.type !== 'reserve' && message.type !== 'input' && message.type !== 'slotWindow')
+      listener.receive(message);
+    listener.wake();
   }
 
   poll(): void {
     this.connection.poll?.();
   }
 
-  send(mail: ThreadMail, transfer?: readonly Transferable[]): void {
-    this.connection.send(mail, transfer as Movable[] | undefined);
+  keepAlive(keeps: boolean): void {
+    this.connection.keepAlive?.(keeps);
   }
+
+  linger(): boolean {
+    return false;
+  }
+
+  // All that it waits for comes as a message, and the owner can see none of its state.
+  begins(): void {}
+  leftCall(): void {}
+  showLoad(): void {}
+  sleep(): void {}
+  yielding(): void {}
+  awake(): void {}
 }

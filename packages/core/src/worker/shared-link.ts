@@ -1,23 +1,36 @@
-import { type MessagePort, type Transferable as Movable, receiveMessageOnPort } from 'node:worker_threads';
-import { Claimer } from '../channel/claimer.js';
+import { type MessagePort, postMessage, takeMessage } from '../platform/ports.js';
+import { Claimer, peekBoth } from '../transport/claimer.js';
 import {
-  BELL,
-  CLAIMED_AT,
+  alignUp,
   distance,
-  HEAD,
-  hasValue,
-  MAIL_COUNT,
-  MAIL_COUNT_SHIFT,
+  HIGHEST_SLOT,
+  IN_CALL,
+  IN_SLOT_WINDOW,
+  LATEST_RUN,
+  LATEST_START,
+  MESSAGE_COUNT,
+  MESSAGE_COUNT_SHIFT,
   RECORD_COUNT,
-  TAIL,
+  RECORDS,
+  REPLIES,
+  VALUE_KIB_TAKEN,
+  VALUE_ON_PORT,
+  WAKE_OWNER_BELOW,
+} from '../transport/layout.js';
+import {
+  BY_MESSAGE,
+  hasValue,
+  NO_RUN,
+  type OwnerMessage,
+  STARTED,
+  type StartMessage,
   THREW,
-  VALUE_IN_MAIL,
+  type ThreadMessage,
+  type Ticket,
   WANTS_INPUT,
-  YIELDED,
-} from '../channel/layout.js';
-import type { OwnerMail, SharedParts, ThreadMail } from '../channel/mail.js';
-import { RecordWriter } from '../channel/record-writer.js';
-import { Spinner } from '../channel/spinner.js';
+} from '../transport/protocol.js';
+import { RecordReader } from '../transport/shared/record-reader.js';
+import { RecordWriter } from '../transport/shared/record-writer.js';
 import {
   decode,
   encode,
@@ -27,138 +40,258 @@ import {
   sendOwned,
   type Transferable,
   takeOwnership,
+  unpack,
 } from '../values/index.js';
-import { Idler, SPIN_MS } from './idler.js';
-import type { Link, MailListener } from './link.js';
+import { Idler } from './idler.js';
+import type { Assignment, Link, LinkListener } from './link.js';
+import { Loads } from './loads.js';
+import { nap } from './nap.js';
 
-/** The fast path: claims tasks from the window, and writes records to the desk. */
+/** With this much waiting on the value port, the thread begins no more work. */
+const MOST_UNTAKEN_KIB = 64 * 1024;
+/** What a task with no requests writes at most: `WANTS_INPUT`, `STARTED` and its outcome. */
+const RECORDS_PER_TASK = 3;
+
+/** The fast path: claims tasks from the windows, and writes records to the thread's own memory. */
 export class SharedLink implements Link {
-  readonly ticket: Claimer;
+  readonly assigned: Assignment[] = [];
+  private readonly id: number;
   private readonly window: Int32Array<SharedArrayBuffer>;
   private readonly inputs: Memory;
-  private readonly desk: Int32Array<SharedArrayBuffer>;
-  private readonly deskDoubles: Float64Array;
+  private readonly memory: Int32Array<SharedArrayBuffer>;
+  private readonly doubles: Float64Array;
   private readonly records: RecordWriter;
+  private replies: RecordReader | undefined = undefined;
   private readonly port: MessagePort;
   private readonly valuePort: MessagePort;
   private readonly idler: Idler;
-  private readonly mailSpinner: Spinner;
-  private readonly listener: MailListener;
-  private mailReceived = 0;
-  private mailSent = 0;
+  private readonly loads: Loads;
+  private readonly listener: LinkListener;
+  private readonly common: Claimer;
+  private own: Claimer | undefined = undefined;
+  /** Where the task last found is. Undefined for the reserved one. */
+  private found: Claimer | undefined = undefined;
+  private reserved: Assignment | undefined = undefined;
+  /** The task whose input it has asked for. */
+  private awaited: Ticket | undefined = undefined;
+  private receivedCount = 0;
+  private sentCount = 0;
+  private sentKib = 0;
+  private isEncoding = false;
 
-  constructor(id: number, { window, desk, port, valuePort }: SharedParts, now: () => number, listener: MailListener) {
-    this.ticket = new Claimer(window, id);
+  constructor({ id, slot, shared }: StartMessage, now: () => number, listener: LinkListener) {
+    const { window, memory, port, valuePort } = shared!;
+    this.id = id;
     this.window = new Int32Array(window);
     this.inputs = new Memory(window);
-    this.desk = new Int32Array(desk);
-    this.deskDoubles = new Float64Array(desk);
-    this.records = new RecordWriter(desk);
+    this.memory = new Int32Array(memory);
+    this.doubles = new Float64Array(memory);
+    this.records = new RecordWriter(memory, RECORDS);
     this.port = port;
     this.valuePort = valuePort;
     this.listener = listener;
-    const hasNews = (): boolean => Atomics.load(this.window, TAIL) !== this.ticket.tail || this.hasMail();
-    this.idler = new Idler(id, this.window, this.desk, hasNews, now);
-    this.mailSpinner = new Spinner(() => this.hasMail(), now, SPIN_MS);
-    port.on('message', (mail: OwnerMail) => this.receive(mail));
+    this.common = new Claimer(window, id, 0);
+    this.loads = new Loads(this.window, slot);
+    this.idler = new Idler({
+      id,
+      window: this.window,
+      memory: this.memory,
+      now,
+      hasNews: this.hasNews,
+      wake: listener.wake,
+    });
+    port.on('message', (message: OwnerMessage) => this.receive(message));
   }
 
-  peek(): boolean {
-    return !this.idler.standingBy && this.ticket.peek();
+  get awaitsInput(): boolean {
+    return this.awaited !== undefined;
+  }
+
+  peek(): Ticket | undefined {
+    if (this.idler.isStandingBy) return undefined;
+    const found = peekBoth(this.common, this.own);
+    const reserved = this.reserved?.ticket;
+    this.found = found;
+    if (reserved === undefined) return found;
+    const inSameWindow = found !== undefined && ((found.runId ^ reserved.runId) & IN_SLOT_WINDOW) === 0;
+    if (inSameWindow && distance(found.runId, reserved.runId) > 0) return found;
+    this.found = undefined;
+    return reserved;
+  }
+
+  deferMs(load: number, now: number): number {
+    return this.found === this.common ? this.loads.deferMs(load, this.common.openCount, now) : 0;
   }
 
   claim(now: number): boolean {
+    const { found } = this;
+    if (found === undefined || (found.header & BY_MESSAGE) !== 0) return this.claimWithoutInput(now);
     // Written first, so that an owner who sees the claim sees this too.
-    this.deskDoubles[CLAIMED_AT] = now;
-    return this.ticket.claim();
+    this.begins(found.runId, now);
+    return found.claim();
   }
 
   input(): unknown {
-    return decode(this.inputs, this.ticket.offset);
+    return decode(this.inputs, this.found!.offset);
   }
 
-  linger(): boolean {
-    return this.idler.linger();
+  begins(runId: number, now: number): void {
+    this.doubles[LATEST_START] = now;
+    this.memory[LATEST_RUN] = runId;
+    this.memory[IN_CALL] = 1;
   }
 
-  spinForMail(): void {
-    if (this.mailSpinner.spin()) this.poll();
+  leftCall(): void {
+    this.memory[IN_CALL] = 0;
   }
 
-  sleep(wake: () => void): void {
-    this.idler.sleep(wake);
+  hasRoom(): boolean {
+    if (!this.records.hasRoom(RECORDS_PER_TASK)) return false;
+    return this.sentKib === 0 || ((this.sentKib - Atomics.load(this.memory, VALUE_KIB_TAKEN)) | 0) < MOST_UNTAKEN_KIB;
+  }
+
+  report(
+    kind: number,
+    runId: number,
+    startedAt: number,
+    endedAt: number,
+    value?: unknown,
+    transfer?: readonly Transferable[],
+  ): number {
+    const { records, window } = this;
+    if (this.isEncoding)
+      throw new TypeError("A task's context cannot be used by a getter of a value that is being copied");
+    while (!records.hasRoom(1)) nap(1);
+    if (kind > THREW && this.replies === undefined) this.replies = new RecordReader(this.memory.buffer, REPLIES);
+    const encoded = hasValue(kind) ? this.encode(kind, value, transfer) : records.valueStart;
+    const isOnPort = typeof encoded !== 'number';
+    const end = isOnPort ? records.valueStart : encoded;
+    const bytes = isOnPort ? encoded.size : alignUp(end) - records.valueStart;
+    const flags = kind | (isOnPort ? VALUE_ON_PORT : 0) | (this.sentCount << MESSAGE_COUNT_SHIFT);
+    records.commit(flags, runId, Atomics.add(window, RECORD_COUNT, 1), startedAt, endedAt, end);
+    if (isOnPort) records.expect(bytes);
+    if (runId === NO_RUN) this.send({ type: 'recorded' });
+
+    // Rule 8. A result may wait for others, but for any other record the task may be waiting.
+    const threshold = Atomics.load(window, WAKE_OWNER_BELOW);
+    if (threshold === 0 || ((kind <= THREW || kind === STARTED) && this.openCount() >= threshold)) return bytes;
+    if (Atomics.exchange(window, WAKE_OWNER_BELOW, 0) !== 0) Atomics.notify(window, WAKE_OWNER_BELOW);
+    return bytes;
+  }
+
+  send(message: ThreadMessage, transfer?: readonly Transferable[]): void {
+    postMessage(this.port, message, transfer);
+    this.sentCount = (this.sentCount + 1) | 0;
+  }
+
+  receive(message: OwnerMessage): void {
+    const { listener } = this;
+    this.receivedCount = (this.receivedCount + 1) | 0;
+    if (message.type === 'assign') this.assigned.push(message);
+    else if (message.type === 'reserve') this.reserved = message;
+    else if (message.type === 'slotWindow') this.own = new Claimer(message.window, this.id, IN_SLOT_WINDOW);
+    else if (message.type === 'reply')
+      listener.replied(message.request, message.kind, () => message.value && unpack(message.value));
+    else if (message.type === 'input') {
+      if (message.input !== undefined) this.assigned.push({ ticket: this.awaited!, input: message.input });
+      this.awaited = undefined;
+    } else if (message.type !== 'offer' && message.type !== 'recall') listener.receive(message);
+    this.idler.isStandingBy = false;
+    listener.wake();
+  }
+
+  poll(): void {
+    while (this.hasMessage()) this.receive(takeMessage<OwnerMessage>(this.port)!);
+    if (this.replies?.refresh()) this.readReplies(this.replies);
+  }
+
+  showLoad(load: number | undefined): void {
+    if (load === 0) this.loads.forget();
+    this.loads.show(load);
+  }
+
+  linger(wantsTask: boolean, mayBlock: boolean): boolean {
+    return this.idler.linger(wantsTask, mayBlock && this.own === undefined);
+  }
+
+  sleep(wantsTask: boolean): void {
+    this.idler.sleep(wantsTask);
+  }
+
+  yielding(): void {
+    this.idler.yielding();
   }
 
   awake(): void {
     this.idler.awake();
   }
 
-  hasRoom(): boolean {
-    return this.records.hasRoomForTask();
-  }
-
-  report(kind: number, startedAt: number, endedAt: number, value?: unknown, transfer?: readonly Transferable[]): void {
-    const { records, window } = this;
-    let mailed: PackedValue | undefined;
-    let end = records.valueStart;
-    if (hasValue(kind)) {
-      const limit = records.valueLimit();
-      end = records.valueStart;
-      const encoded =
-        kind === THREW
-          ? encodeThrown(value, records.memory, end, limit)
-          : encode(value, records.memory, end, limit, transfer);
-      if (typeof encoded !== 'number') {
-        this.mailValue(encoded, transfer);
-        mailed = encoded;
-      } else {
-        end = encoded;
-        if (transfer !== undefined) takeOwnership(undefined, transfer);
-      }
-    }
-    const order = Atomics.add(window, RECORD_COUNT, 1);
-    records.commit(
-      kind | (mailed === undefined ? 0 : VALUE_IN_MAIL) | (this.mailSent << MAIL_COUNT_SHIFT),
-      this.ticket.position,
-      order,
-      startedAt,
-      endedAt,
-      end,
-    );
-    if (mailed !== undefined) records.expect(mailed.size);
-
-    // Rule 8.
-    const bell = Atomics.load(window, BELL);
-    if (bell === 0) return;
-    if (kind !== WANTS_INPUT && kind !== YIELDED && distance(window[HEAD]!, window[TAIL]!) >= bell) return;
-    if (Atomics.exchange(window, BELL, 0) !== 0) Atomics.notify(window, BELL);
-  }
+  readonly block = (): void => this.idler.block();
 
   keepAlive(keeps: boolean): void {
     if (keeps) this.port.ref();
     else this.port.unref();
   }
 
-  poll(): void {
-    while (this.hasMail()) this.receive(receiveMessageOnPort(this.port)!.message);
+  /** Either way the task goes on as an assigned one, once its input is here. Returns false, since it is not yet begun. */
+  private claimWithoutInput(now: number): false {
+    const { found, reserved } = this;
+    this.begins(NO_RUN, now);
+    if (found === undefined) {
+      const { runId } = reserved!.ticket;
+      const claimer = (runId & IN_SLOT_WINDOW) === 0 ? this.common : this.own!;
+      this.reserved = undefined;
+      if (claimer.claimReserved(runId)) this.assigned.push(reserved!);
+    } else if (found.claim()) {
+      const { runId, header, timeoutMs, startBy } = found;
+      this.awaited = { runId, header, timeoutMs, startBy };
+      this.report(WANTS_INPUT, runId, now, now);
+    }
+    return false;
   }
 
-  send(mail: ThreadMail, transfer?: readonly Transferable[]): void {
-    this.port.postMessage(mail, transfer as Movable[] | undefined);
-    this.mailSent = (this.mailSent + 1) | 0;
+  /** Returns where the value ends in the ring, or else the value as it was sent on the port. */
+  private encode(kind: number, value: unknown, transfer: readonly Transferable[] | undefined): number | PackedValue {
+    const { records } = this;
+    const limit = records.valueLimit();
+    let encoded: number | PackedValue;
+    this.isEncoding = true;
+    try {
+      encoded = (kind === THREW ? encodeThrown : encode)(value, records.memory, records.valueStart, limit, transfer);
+    } finally {
+      this.isEncoding = false;
+    }
+    if (typeof encoded !== 'number') this.sendValue(encoded, transfer);
+    else if (transfer !== undefined) takeOwnership(undefined, transfer);
+    return encoded;
   }
 
-  private mailValue(value: PackedValue, transfer: readonly Transferable[] = []): void {
-    sendOwned(value, transfer, () => this.valuePort.postMessage(value, value.transfer as Movable[] | undefined));
+  private sendValue(value: PackedValue, transfer: readonly Transferable[] = []): void {
+    sendOwned(value, transfer, () => postMessage(this.valuePort, value, value.transfer));
+    this.sentKib = (this.sentKib + Math.ceil(value.size / 1024)) | 0;
   }
+
+  /** An estimate for the whole pool, which takes the other slots' windows to be like this one's. */
+  private openCount(): number {
+    return this.common.openCount + (this.own === undefined ? 0 : this.own.openCount * this.window[HIGHEST_SLOT]!);
+  }
+
+  private readReplies(replies: RecordReader): void {
+    do this.listener.replied(replies.id, replies.kind, this.readReply);
+    while (replies.advance());
+    replies.release();
+    this.listener.wake();
+  }
+
+  private readonly readReply = (): unknown => this.replies!.value();
+
+  private readonly hasNews = (tasksToo: boolean): boolean =>
+    (tasksToo && (this.common.hasNews() || this.own?.hasNews() === true)) ||
+    this.hasMessage() ||
+    this.replies?.refresh() === true;
 
   /** The event loop may deliver a message before the owner has counted it, so the difference can be negative. */
-  private hasMail(): boolean {
-    return ((Atomics.load(this.desk, MAIL_COUNT) - this.mailReceived) | 0) > 0;
-  }
-
-  private receive(mail: OwnerMail): void {
-    this.mailReceived = (this.mailReceived + 1) | 0;
-    this.listener(mail);
+  private hasMessage(): boolean {
+    return ((Atomics.load(this.memory, MESSAGE_COUNT) - this.receivedCount) | 0) > 0;
   }
 }

@@ -1,30 +1,42 @@
-import { type Context, isThenable } from '../context.js';
+import { isThenable } from '../context.js';
+import type { TimeSlice } from '../platform/event-loop.js';
+import { setTimeout } from '../platform/timers.js';
+import { STREAM_AHEAD_BYTES } from '../transport/protocol.js';
 import type { Link } from './link.js';
-import type { Pacer } from './pacer.js';
+import type { Places } from './places.js';
+import type { Run } from './run.js';
+
+export interface StreamParts {
+  readonly link: Link;
+  readonly places: Places;
+  readonly timeSlice: TimeSlice;
+  /** Reports a value, and returns its size. */
+  yielded(run: Run, value: unknown): number;
+  wake(): void;
+}
 
 /** Runs a generator task no further ahead than its consumer allows. */
 export class Stream {
-  private readonly link: Link;
-  private readonly pacer: Pacer;
-  private readonly context: Context;
-  private readonly report: (value: unknown, now: number) => void;
-  /** How many more values it may yield. */
-  private credit: number;
+  private readonly parts: StreamParts;
+  private readonly run: Run;
+  /** How much more it may yield. */
+  private count: number;
+  private bytes = STREAM_AHEAD_BYTES;
 
-  constructor(link: Link, pacer: Pacer, context: Context, ahead: number, report: Stream['report']) {
-    this.link = link;
-    this.pacer = pacer;
-    this.context = context;
-    this.credit = ahead;
-    this.report = report;
+  constructor(parts: StreamParts, run: Run, ahead: number) {
+    this.parts = parts;
+    this.run = run;
+    this.count = ahead;
   }
 
-  addCredit(count: number): void {
-    this.credit += count;
+  addCredit(count: number, bytes: number): void {
+    this.count += count;
+    this.bytes += bytes;
+    if (this.hasCredit()) this.parts.places.letGoOn(this.run);
   }
 
   /** An interrupt leaves the loop by `break`, since a throw would hide an error from the generator's `finally`. */
-  async drain(source: unknown, taskName: string): Promise<void> {
+  async drain(source: unknown): Promise<void> {
     const values = (await source) as Partial<AsyncIterable<unknown> & Iterable<unknown>> | null;
     if (typeof values === 'object' && values?.[Symbol.asyncIterator] !== undefined) {
       for await (const value of values as AsyncIterable<unknown>) {
@@ -35,26 +47,36 @@ export class Stream {
         if (!this.emit(isThenable(value) ? await value : value) && !(await this.pause())) break;
       }
     } else {
-      throw new TypeError(`stream() needs a generator, but task "${taskName}" returned something that is not iterable`);
+      throw new TypeError(
+        `stream() needs a generator, but task "${this.run.taskName}" returned something that is not iterable`,
+      );
     }
-    this.context.throwIfInterrupted();
+    this.run.throwIfInterrupted();
+  }
+
+  private hasCredit(): boolean {
+    return this.count > 0 && this.bytes > 0;
   }
 
   /** False if the generator must pause before its next value. */
   private emit(value: unknown): boolean {
-    const now = this.pacer.now();
-    this.report(value, now);
-    return !this.context.isInterrupted() && --this.credit > 0 && this.link.hasRoom() && !this.pacer.isTurnOver(now);
+    const { link, timeSlice } = this.parts;
+    const bytes = this.parts.yielded(this.run, value);
+    this.bytes -= bytes;
+    this.count--;
+    return !this.run.isInterrupted() && this.hasCredit() && link.hasRoom() && !timeSlice.isOver();
   }
 
   /** False if the task has been interrupted. */
   private async pause(): Promise<boolean> {
-    const { context, link, pacer } = this;
-    if (pacer.isTurnOver(pacer.now())) await pacer.nextTurn();
-    while (!context.isInterrupted()) {
-      if (this.credit > 0 && link.hasRoom()) return true;
-      await (this.credit > 0 ? pacer.waitForRoom() : pacer.waitForMail());
+    const { run } = this;
+    const { link, places, timeSlice, wake } = this.parts;
+    if (timeSlice.isOver()) await timeSlice.yield();
+    while (!run.isInterrupted() && !link.hasRoom()) await new Promise((resolve) => setTimeout(resolve, 1));
+    if (!run.isInterrupted() && !this.hasCredit()) {
+      wake();
+      await places.standAtYield(run);
     }
-    return false;
+    return !run.isInterrupted();
   }
 }

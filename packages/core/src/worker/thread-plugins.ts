@@ -1,17 +1,19 @@
 import type { ThreadHooks } from '../api/plugin.js';
 import type { TaskContext } from '../api/task.js';
 import { isThenable } from '../context.js';
-import { loadModule } from './load.js';
+import { checkOption, optionRules } from '../options.js';
+import { loadModule } from '../platform/load-module.js';
 
 type Failure = (hook: string, error: unknown, taskName?: string) => void;
 type Around = ThreadHooks & Required<Pick<ThreadHooks, 'aroundTask'>>;
 type HookedTask = { readonly name: string; readonly context: TaskContext };
 
-/** The plugins' modules inside one thread. */
+/** The hooks inside one thread: the plugins' modules, and what the task module gives to `onTearDown`. */
 export class ThreadPlugins {
   /** Outermost first. */
   arounds: readonly Around[] = [];
   private readonly installed = new Map<number, ThreadHooks>();
+  private readonly tearDowns: (() => unknown)[] = [];
   private readonly threadName: string;
   private readonly fail: Failure;
 
@@ -38,8 +40,19 @@ export class ThreadPlugins {
     }
   }
 
-  /** In reverse, since a later plugin may rely on an earlier one. */
-  async uninstallAll(): Promise<void> {
+  onTearDown(callback: () => unknown): void {
+    this.tearDowns.push(checkOption("onTearDown's callback", callback, optionRules.function));
+  }
+
+  /** In reverse, since what came later may rely on what came earlier. */
+  async tearDown(): Promise<void> {
+    while (this.tearDowns.length > 0) {
+      try {
+        await this.tearDowns.pop()!();
+      } catch (error) {
+        this.fail('onTearDown', error);
+      }
+    }
     for (const id of [...this.installed.keys()].reverse()) await this.uninstall(id);
   }
 

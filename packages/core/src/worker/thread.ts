@@ -1,121 +1,173 @@
 import type { OwnerConnection } from '../api/thread-factory.js';
-import { BY_MESSAGE, NAME_SHIFT } from '../channel/layout.js';
-import type { Chore, OwnerMail, SetUpFailure, StartMail } from '../channel/mail.js';
-import { Context } from '../context.js';
 import { CancellationError } from '../errors.js';
-import { locateUncopyable } from '../uncopyable.js';
-import { type PackedValue, pack, packThrown, unpack } from '../values/index.js';
-import type { Link } from './link.js';
-import { adviceFor, loadModule } from './load.js';
+import { TimeSlice } from '../platform/event-loop.js';
+import { adviceFor, loadModule } from '../platform/load-module.js';
+import { forwardOutput, keepOutputOpen } from '../platform/thread-output.js';
+import { DeathWatch } from '../platform/thread-process.js';
+import { machineTime } from '../platform/timers.js';
+import { CURRENT_THREAD, type CurrentThread } from '../thread.js';
+import { type ControlMessage, SEEN, type SetUpFailure, type StartMessage } from '../transport/protocol.js';
+import { type PackedValue, packThrown } from '../values/index.js';
+import type { Link, LinkListener } from './link.js';
 import { MessageLink } from './message-link.js';
-import { forwardOutput, keepOutputOpen } from './output.js';
-import { ownerClock, Pacer } from './pacer.js';
-import { Runner } from './runner.js';
+import { nap } from './nap.js';
+import { Places } from './places.js';
+import { Recycling } from './recycling.js';
+import { type ReportFailure, Requests } from './requests.js';
+import { Runs } from './runs.js';
 import { sendThrown } from './send-thrown.js';
+import { SetupSteps } from './setup-steps.js';
 import { SharedLink } from './shared-link.js';
+import { type Appetite, TaskLoop } from './task-loop.js';
 import { TaskTable } from './task-table.js';
 import { ThreadPlugins } from './thread-plugins.js';
-import { watchWear } from './wear.js';
 
 /** How long a dying thread waits for an owner that is too busy to answer. */
-const LAST_MAIL_MS = 1000;
+const LAST_MESSAGE_MS = 1000;
 
-/** One thread's life: set up, do chores and tasks until told to retire, tear down. */
-export class Thread {
-  private readonly start: StartMail;
+/** One thread's life: set up, run tasks and set-up steps until told to retire, tear down. */
+export class Thread implements LinkListener {
+  readonly link: Link;
+  private readonly start: StartMessage;
   private readonly connection: OwnerConnection;
-  private readonly link: Link;
-  private readonly pacer: Pacer;
+  private readonly timeSlice: TimeSlice;
   private readonly table: TaskTable;
   private readonly plugins: ThreadPlugins;
-  private readonly runner: Runner;
-  private readonly chores: Chore[] = [];
-  /** The `uncaughtException` listeners that are not the task module's: this thread's own, preloads' and plugins'. */
-  private readonly bystanders = new Set<unknown>();
-  private retiring = false;
-  private broadcastContext: Context | undefined = undefined;
-  private stopReason: Error | undefined = undefined;
-  /** The input of a task that the owner has claimed for this thread, until it begins. `link.ticket` has the rest. */
-  private assigned: PackedValue | undefined = undefined;
-  private hasNews = false;
+  private readonly places: Places;
+  private readonly requests: Requests;
+  private readonly runs: Runs;
+  private readonly steps: SetupSteps;
+  private readonly loop: TaskLoop;
+  private readonly deathWatch: DeathWatch;
+  /** Set while it does something other than tasks: starting, a set-up step, or tearing down. */
+  private isOccupied = true;
+  /** A `'recycling'` thread finishes its tasks, and is then `'worn out'` until the owner has it retire. */
+  private future: 'staying' | 'recycling' | 'worn out' | 'retiring' = 'staying';
 
-  constructor(start: StartMail, connection: OwnerConnection) {
-    const now = ownerClock(start.clockOrigin);
+  constructor(start: StartMessage, connection: OwnerConnection) {
+    const { name, tasksPerThread, clockOrigin } = start;
+    const timeSlice = new TimeSlice(() => machineTime() - clockOrigin);
     const link =
-      start.shared === undefined
-        ? new MessageLink(connection)
-        : new SharedLink(start.id, start.shared, now, (mail) => this.receive(mail));
+      start.shared === undefined ? new MessageLink(connection, this) : new SharedLink(start, timeSlice.now, this);
+    const table = new TaskTable(start.names);
+    const plugins = new ThreadPlugins(name, this.reportFailure);
+    const places = new Places(link, tasksPerThread);
+    const requests = new Requests(link, places, this.reportFailure);
+    const runs = new Runs({
+      threadName: name,
+      link,
+      places,
+      requests,
+      table,
+      plugins,
+      timeSlice,
+      wake: this.wake,
+      ended: () => this.loop.wakeAfterRun(),
+    });
+    const recycling = start.recycle && new Recycling(start.recycle);
     this.start = start;
     this.connection = connection;
     this.link = link;
-    this.pacer = new Pacer(link, now);
-    this.table = new TaskTable(start.names);
-    this.plugins = new ThreadPlugins(start.name, (hook, thrown, taskName) =>
-      sendThrown(thrown, (error) => link.send({ type: 'hookFailed', hook, taskName, error: packThrown(error) })),
+    this.timeSlice = timeSlice;
+    this.table = table;
+    this.plugins = plugins;
+    this.places = places;
+    this.requests = requests;
+    this.runs = runs;
+    this.deathWatch = new DeathWatch(
+      () => this.announceDeath(undefined),
+      (error) => this.die(error),
     );
-    const beforeOutcome = start.recycle && watchWear(start.recycle, () => this.wearOut());
-    this.runner = new Runner({
-      threadName: start.name,
+    this.steps = new SetupSteps({
       link,
-      pacer: this.pacer,
-      table: this.table,
-      plugins: this.plugins,
-      beforeOutcome,
+      runs,
+      table,
+      plugins,
+      asPlugin: (install) => this.deathWatch.asBystander(install),
     });
+    const beginning = recycling && (() => recycling.isLastTask() && this.recycle());
+    const review = (): Appetite => this.review();
+    this.loop = new TaskLoop({
+      link,
+      places,
+      requests,
+      runs,
+      table,
+      timeSlice,
+      sharesThread: tasksPerThread > 1,
+      review,
+      beginning,
+    });
+    if (recycling !== undefined) runs.beforeOutcome = () => this.checkWear(recycling);
   }
 
   async live(): Promise<void> {
-    const { start, link, runner } = this;
-    if (start.shared !== undefined) forwardOutput(link, new Int32Array(start.shared.desk));
+    const { start, link, steps } = this;
+    const { name, slot, poolName } = start;
+    const current: CurrentThread = {
+      name,
+      slot,
+      poolName,
+      onTearDown: (callback) => this.plugins.onTearDown(callback),
+    };
+    Reflect.set(globalThis, CURRENT_THREAD, Object.freeze(current));
+    if (start.shared !== undefined) forwardOutput((message) => link.send(message), new Int32Array(start.shared.memory));
     keepOutputOpen();
-    process.on('exit', () => this.announceDeath(undefined));
-    process.on('uncaughtException', (error) => {
-      // With a listener of its own, the task module has taken charge of these, as it could in any Node program.
-      const listeners = process.listeners('uncaughtException');
-      if (listeners.every((listener) => this.bystanders.has(listener))) this.die(error);
-    });
-    for (const listener of process.listeners('uncaughtException')) this.bystanders.add(listener);
-    try {
-      for (const chore of start.installs) await this.doChore(chore);
+    await this.occupy(async () => {
+      for (const step of start.installs) await steps.run(step);
       this.table.module = await this.loadTasks();
-      for (const chore of start.replays) await this.doChore(chore);
+      for (const step of start.replays) await steps.run(step);
       // A stray rejection from loading must fail the start, and not the first task.
-      await this.pacer.nextTurn();
-      if (runner.dying) return;
-      link.send({ type: 'ready' });
-      while (!runner.dying) {
-        this.hasNews = false;
-        // The owner assigns a task only to a thread with no chores, so that task came first, and its clock is running.
-        if (this.chores.length > 0 && this.assigned === undefined) await this.doChore(this.chores.shift()!);
-        else if (this.mustStop()) break;
-        else await this.runTasks();
-      }
-      // Lets a stray rejection from the last task come to light.
-      await this.pacer.nextTurn();
-      if (runner.dying) return;
-      await this.plugins.uninstallAll();
-      this.connection.exit(0);
-    } catch (error) {
-      await this.plugins.uninstallAll();
-      this.die(error, { advice: adviceFor(error) });
-    }
+      await this.timeSlice.yield();
+      if (!this.runs.isDying) link.send({ type: 'ready' });
+    });
   }
 
-  receive(mail: OwnerMail): void {
-    if (this.link instanceof MessageLink) this.link.receive(mail);
-    if (mail.type === 'name') this.table.addName(mail.name);
-    else if (mail.type === 'chore') this.chores.push(mail.chore);
-    else if (mail.type === 'retire') this.retiring = true;
-    else if (mail.type === 'stop') {
-      this.stopReason = new CancellationError(mail.message);
-      this.broadcastContext?.interrupt(this.stopReason);
-    } else if (mail.type === 'ping') void this.answerPing();
-    else if (mail.type === 'task') {
-      Object.assign(this.link.ticket, mail.ticket);
-      this.assigned = mail.input;
-    } else if (mail.type !== 'ahead') this.runner.receive(mail);
-    this.hasNews = true;
-    this.pacer.mailArrived();
+  receive(message: ControlMessage): void {
+    if (message.type === 'name') this.table.addName(message.name);
+    else if (message.type === 'step') this.steps.waiting.push(message.step);
+    else if (message.type === 'interrupt') this.runs.interrupt(message);
+    else if (message.type === 'credit') this.runs.addCredit(message.runId, message.count, message.bytes);
+    else if (message.type === 'stop') this.steps.stop(new CancellationError(message.message));
+    else if (message.type === 'recycle') this.recycle();
+    else if (message.type === 'retire') this.future = 'retiring';
+    else this.timeSlice.yieldThen(() => this.runs.isDying || this.link.send({ type: 'pong' }));
+  }
+
+  replied(request: number, kind: number, read: () => unknown): void {
+    if (kind === SEEN) this.places.unseenPauses--;
+    else this.requests.replied(request, kind, read);
+  }
+
+  readonly wake = (): void => this.loop.wake();
+
+  private readonly reportFailure: ReportFailure = (hook, thrown, taskName) =>
+    sendThrown(thrown, (error) => this.link.send({ type: 'failure', hook, taskName, error: packThrown(error) }));
+
+  private review(): Appetite {
+    const { link, places, steps } = this;
+    if (this.isOccupied || this.runs.isDying) return 'none';
+    if (steps.waiting.length === 0 && this.future === 'staying') return 'all';
+    // A task that is already the thread's own came before the step, and its clock may be running.
+    if (places.heldCount > 0 || link.assigned.length > 0 || link.awaitsInput) return 'own';
+    if (steps.waiting.length > 0) void this.occupy(() => steps.run(steps.waiting.shift()!));
+    else if (places.open.size > 0) return this.future === 'recycling' ? 'awaited' : 'own';
+    else if (this.future === 'retiring') void this.occupy(() => this.tearDown());
+    else this.announceWornOut();
+    return this.isOccupied ? 'none' : 'own';
+  }
+
+  /** Runs `body` with no task beside it but paused ones. If it fails, the thread must not go on. */
+  private async occupy(body: () => Promise<void>): Promise<void> {
+    this.isOccupied = true;
+    try {
+      await body();
+    } catch (error) {
+      await this.plugins.tearDown();
+      return this.die(error, { advice: adviceFor(error) });
+    }
+    this.isOccupied = false;
+    this.loop.wakeAfterRun();
   }
 
   /** As in a program of its own, an `await` that nothing is left to settle ends the thread. */
@@ -123,121 +175,61 @@ export class Thread {
     const { link, start } = this;
     const giveUp = (): void =>
       this.die(new Error(`A top-level await in ${start.tasks}, or in a module that it imports, can never settle`));
-    process.on('beforeExit', giveUp);
     link.keepAlive(false);
     try {
-      return await loadModule(start.tasks);
+      return await this.deathWatch.unlessStranded(() => loadModule(start.tasks), giveUp);
     } finally {
       link.keepAlive(true);
-      process.off('beforeExit', giveUp);
     }
   }
 
-  private async answerPing(): Promise<void> {
-    await this.pacer.nextTurn();
-    if (!this.runner.dying) this.link.send({ type: 'pong' });
+  private async tearDown(): Promise<void> {
+    // Lets a stray rejection from the last task come to light.
+    await this.timeSlice.yield();
+    if (this.runs.isDying) return;
+    await this.plugins.tearDown();
+    this.connection.exit(0);
+    this.runs.isDying = true;
   }
 
-  /** A task that the owner has claimed for this thread must still be run. */
-  private mustStop(): boolean {
-    return this.retiring && this.assigned === undefined;
+  private recycle(): void {
+    if (this.future === 'staying') this.future = 'recycling';
+    this.loop.wake();
   }
 
-  /** The hot loop. Returns when there is something to wait for, or mail has come. */
-  private runTasks(): Promise<void> | undefined {
-    const { link, pacer, runner, table } = this;
-    for (;;) {
-      const { assigned } = this;
-      const found = assigned !== undefined || link.peek();
-      // Rule 6: mail is read after the task is seen and before it is claimed.
-      link.poll();
-      if (this.hasNews) return undefined;
-      const now = pacer.now();
-      if (pacer.isTurnOver(now)) return pacer.nextTurn();
-      if (!found) {
-        if (link.linger()) continue;
-        return pacer.sleep();
-      }
-      const task = table.byNumber(link.ticket.header >> NAME_SHIFT);
-      // Node finds an unhandled rejection only between turns. An earlier task's must not fail this one.
-      const mayWait = task.isAsync !== false || (assigned === undefined && (link.ticket.header & BY_MESSAGE) !== 0);
-      if (mayWait && pacer.ranInThisTurn) return pacer.nextTurn();
-      if (!link.hasRoom()) return pacer.waitForRoom();
-      if (assigned !== undefined) this.assigned = undefined;
-      else if (!link.claim(now)) continue;
-      pacer.ranInThisTurn = true;
-      const running = runner.run(task, now, assigned);
-      // Chores, or the order to retire, may have been put off for an assigned task.
-      if (running !== undefined || assigned !== undefined) return running;
-    }
+  /** The owner hears of it before the last outcome, so that it gives this thread no other task. */
+  private checkWear(recycling: Recycling): void {
+    if (recycling.isHeapTooLarge()) this.recycle();
+    if (this.places.open.size === 0) this.announceWornOut();
   }
 
-  /** Throws only if the chore is required. */
-  private async doChore(chore: Chore): Promise<void> {
-    const done = (succeeded: boolean, value: PackedValue): void =>
-      this.link.send({ type: 'choreDone', id: chore.id, succeeded, value }, value.transfer);
-    try {
-      let result: unknown;
-      if (chore.kind === 'install') await this.install(chore);
-      else if (chore.kind === 'uninstall') await this.plugins.uninstall(chore.installId);
-      else result = await this.runBroadcast(chore);
-      this.pacer.ranInThisTurn = true;
-      try {
-        done(true, pack(chore.required ? undefined : result));
-      } catch (error) {
-        throw locateUncopyable(error, 'result', chore.kind === 'broadcast' ? chore.name : chore.kind);
-      }
-    } catch (error) {
-      if (chore.required) throw error;
-      sendThrown(error, (sendable) => done(false, packThrown(sendable)));
-    } finally {
-      this.broadcastContext = undefined;
-    }
-  }
-
-  private async install({ id, module, options }: Chore & { kind: 'install' }): Promise<void> {
-    const earlier = process.listeners('uncaughtException');
-    await this.plugins.install(id, module, unpack(options));
-    for (const listener of process.listeners('uncaughtException'))
-      if (!earlier.includes(listener)) this.bystanders.add(listener);
-  }
-
-  private runBroadcast({ name, input, required }: Chore & { kind: 'broadcast' }): unknown {
-    const context = new Context(this.start.name, this.runner);
-    // A replay that gave way would look like a failure to start.
-    if (!required) {
-      this.link.poll();
-      if (this.stopReason !== undefined) throw this.stopReason;
-      this.broadcastContext = context;
-    }
-    return this.table.byName(name).run(unpack(input), context);
-  }
-
-  /** Sent before the task's outcome, so that the owner gives this thread no other. */
-  private wearOut(): void {
-    this.receive({ type: 'retire' });
+  private announceWornOut(): void {
+    if (this.future !== 'recycling') return;
+    this.future = 'worn out';
     this.link.send({ type: 'wornOut' });
   }
 
   private die(error: unknown, setUp?: SetUpFailure): void {
-    if (this.runner.dying) return;
+    if (this.runs.isDying) return;
     sendThrown(error, (sendable) => this.announceDeath(packThrown(sendable), setUp));
     this.connection.exit(1);
   }
 
   private announceDeath(error: PackedValue | undefined, setUp?: SetUpFailure): void {
-    if (this.runner.dying) return;
-    this.link.send({ type: 'dying', running: this.runner.context !== undefined, error, setUp });
-    this.runner.dying = true;
-    if (this.start.shared !== undefined && this.runner.context === undefined) this.giveBackInput();
+    const { runs, link } = this;
+    if (runs.isDying) return;
+    const begun = runs.begun();
+    link.send({ type: 'dying', begun, error, setUp });
+    runs.isDying = true;
+    if (this.start.shared !== undefined && (begun.length === 0 || link.awaitsInput)) this.giveBackInputs();
   }
 
   /** An input may have been moved here, or be on its way. The owner answers `dying` with `retire`, and sends none after. */
-  private giveBackInput(): void {
-    const nap = new Int32Array(new SharedArrayBuffer(4));
-    const deadline = this.pacer.now() + LAST_MAIL_MS;
-    for (this.link.poll(); !this.retiring && this.pacer.now() < deadline; this.link.poll()) Atomics.wait(nap, 0, 0, 1);
-    const input = this.assigned ?? this.runner.mailedInput;
-    if (input !== undefined) this.link.send({ type: 'unusedInput', input }, input.transfer);
+  private giveBackInputs(): void {
+    const { link, timeSlice } = this;
+    const deadline = timeSlice.now() + LAST_MESSAGE_MS;
+    for (link.poll(); this.future !== 'retiring' && timeSlice.now() < deadline; link.poll()) nap(1);
+    for (const { ticket, input } of link.assigned)
+      link.send({ type: 'unusedInput', runId: ticket.runId, input }, input.transfer);
   }
 }

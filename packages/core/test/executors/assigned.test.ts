@@ -24,9 +24,9 @@ test('a thread that is told to retire before it begins an assigned task leaves b
   expect(pool.state).toBe('terminated');
 });
 
-test('an assigned task runs before a later broadcast, and the next task after it', async () => {
+test('a task whose input goes by message waits for a broadcast as any unstarted task does', async () => {
   const { pool, open } = await poolWithBlockedThread();
   const outcomes = [pool.submit('recall', large), pool.broadcast('remember', 1), pool.submit('recall')];
   open();
-  expect(await Promise.all(outcomes)).toEqual([[], [1], [1]]);
+  expect(await Promise.all(outcomes)).toEqual([[1], [1], [1]]);
 });

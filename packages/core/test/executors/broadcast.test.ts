@@ -54,12 +54,12 @@ test('a broadcast outlives a thread that dies in a task before reaching it', asy
   expect(await pool.submit('recall')).toEqual([1]);
 });
 
-test('a broadcast outlives a thread that retires before hearing of it', async () => {
+test('a broadcast outlives a thread that is recycled as it is sent', async () => {
   const pool = threadPool({ corePoolSize: 1, threadFactory: workerThreads({ recycle: { afterTasks: 1 } }) });
   await pool.prestartAllCoreThreads();
   const { gate, open } = makeGate();
-  const last = pool.submit('waitAtExit', { gate });
-  // The owner stands still, so it has not heard that the thread is leaving.
+  const last = pool.submit('wait', { gate });
+  // The owner stands still, so it does not hear that the thread is leaving.
   blockUntil(() => Atomics.load(gate, 0) === 1);
   const broadcast = pool.broadcast('remember', 1);
   open();

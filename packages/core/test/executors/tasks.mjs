@@ -19,10 +19,6 @@ export function waitInTimer(input) {
 }
 
 /** Returns at once, and blocks its thread when that has all but exited. */
-export function waitAtExit(input) {
-  process.once('exit', () => wait(input));
-}
-
 export async function waitForSignal({ gate }, { signal }) {
   Atomics.add(gate, 0, 1);
   while (!signal.aborted) await sleep(1);

@@ -19,10 +19,11 @@ function whyUnasked(pool: Executor, { pid, state }: ThreadStatus): string {
 }
 
 function describe(thread: ThreadStatus, now: number, stack: StackFrame[] | string): DumpedThread {
-  const { id, name, threadId, pid, state, completedTaskCount, task, startedAt = now } = thread;
+  const { id, name, slot, threadId, pid, state, completedTaskCount, task, startedAt = now } = thread;
   return {
     id,
     name,
+    slot,
     threadId,
     pid,
     state,

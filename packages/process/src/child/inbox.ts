@@ -4,10 +4,13 @@ import { performance } from 'node:perf_hooks';
 import { FROM_OWNER } from '../wire/format.js';
 import { MessageReader } from '../wire/message-reader.js';
 import { dieWithOwner, exitWithOwner } from './lifeline.js';
+import { nap } from './write-fully.js';
 
 const CHUNK_BYTES = 256 * 1024;
 /** A look at an empty pipe costs a system call and an exception, and a task may ask in its innermost loop. */
 const POLL_INTERVAL_MS = 1;
+/** The caller of `wait` has a deadline of its own to look at. */
+const LONGEST_WAIT_MS = 20;
 
 /** The owner's messages, brought by the event loop or fetched by `poll`. */
 export class Inbox {
@@ -32,6 +35,19 @@ export class Inbox {
     if (this.delivering || performance.now() < this.nextPollAt) return;
     for (let length = this.readNow(); length > 0; length = this.readNow()) this.deliver(length);
     this.nextPollAt = performance.now() + POLL_INTERVAL_MS;
+  }
+
+  /** Node cannot block on a pipe that its event loop reads, so this looks again and again, ever more slowly. */
+  wait(): void {
+    const startedAt = performance.now();
+    for (let waitedMs = 0; waitedMs < LONGEST_WAIT_MS; waitedMs = performance.now() - startedAt) {
+      const length = this.readNow();
+      if (length > 0) {
+        this.deliver(length);
+        return;
+      }
+      nap(Math.min(1, waitedMs / 4));
+    }
   }
 
   private readNow(): number {

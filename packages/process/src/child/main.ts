@@ -33,8 +33,9 @@ export function main(live: (connection: OwnerConnection) => void, setup: ChildSe
       inbox = new Inbox(listener);
     },
     keepAlive: (keeps) => void (keeps ? inbox?.socket.ref() : inbox?.socket.unref()),
-    // Reading a pipe on Windows would block.
+    // Reading a pipe on Windows would block, beside the event loop's own read.
     poll: process.platform === 'win32' ? undefined : () => inbox?.poll(),
+    wait: process.platform === 'win32' ? undefined : () => inbox?.wait(),
     takePermit: () => readSync(PERMITS, permit, 0, 1, null) === 1,
     exit: process.exit.bind(process),
   });

@@ -23,6 +23,9 @@ function exitOf(code: number | null, signal: NodeJS.Signals | null): ThreadExit 
 /** The owner's handle on one child process. */
 export class ChildThread implements Thread, ExitingChild {
   readonly sharesMemory = false;
+  readonly daemon: Thread['daemon'];
+  readonly recycle: Thread['recycle'];
+  readonly onOutput: Thread['onOutput'];
   readonly pid: number | undefined;
   readonly permits: PermitFile | undefined;
   private readonly request: ThreadRequest;
@@ -39,6 +42,9 @@ export class ChildThread implements Thread, ExitingChild {
     const { flags, env, startIn, script } = planLaunch(request, options);
     const output = options.onOutput === undefined ? 'inherit' : 'pipe';
     this.request = request;
+    this.daemon = options.daemon;
+    this.recycle = options.recycle;
+    this.onOutput = options.onOutput;
     this.permits = PermitFile.open();
     try {
       // A script on stdin needs no file, no `eval` and no room on the command line. The name is there for `ps`.

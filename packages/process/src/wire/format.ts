@@ -11,7 +11,7 @@
 /** The child's descriptors. Each pipe goes one way, so that a death cannot reset one that still holds messages. */
 export const FROM_OWNER = 3;
 export const TO_OWNER = 4;
-/** Never written to. It closes when the owner's process ends, however that happens. */
+/** It closes when the owner's process ends, however that happens. A child writes to it only to say that it is exiting. */
 export const LIFELINE = 5;
 /** The owner's `PermitFile`, if it has one. */
 export const PERMITS = 6;

@@ -1,0 +1,26 @@
+import type { SubtaskOptions, TaskOptions } from '../api/task.js';
+import { type OptionRule, optionRules } from '../options.js';
+
+const KEY: OptionRule = ['a string or a number', (key) => typeof key === 'string' || typeof key === 'number'];
+
+export const CALLBACKS: OptionRule = [
+  'an object whose own properties are functions',
+  (value) => typeof value === 'object' && value !== null && Object.values(value).every(optionRules.function[1]),
+];
+
+export const SUBTASK_RULES: Record<keyof SubtaskOptions, OptionRule> = {
+  signal: optionRules.signal,
+  priority: ['a finite number', Number.isFinite],
+  transfer: optionRules.array,
+  timeoutMs: optionRules.duration,
+  queueTimeoutMs: optionRules.duration,
+  tag: optionRules.anything,
+  orderKey: KEY,
+  threadKey: KEY,
+};
+
+export const TASK_RULES: Record<keyof TaskOptions, OptionRule> = {
+  ...SUBTASK_RULES,
+  callbacks: CALLBACKS,
+  onProgress: optionRules.function,
+};
