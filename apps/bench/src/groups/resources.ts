@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ratiosTo } from '../harness/remarks.js';
-import type { Figures, Group, Metric } from '../harness/row.js';
-import { check } from '../measure/cases.js';
+import type { Group, Metric } from '../harness/row.js';
 import { liveMemory } from '../measure/memory.js';
-import { percentile, stopwatch } from '../measure/meter.js';
+import { stopwatch } from '../measure/meter.js';
+import { steadyLoad } from '../measure/steady-load.js';
 import { peersAtDefaults } from '../pools/peers.js';
-import { type Setup, type Submit, withPool } from '../pools/pool.js';
+import { type Setup, withPool } from '../pools/pool.js';
 import { threadwright } from '../pools/threadwright.js';
 import { among, type Measure, pairs, sameForAll, submitting, tiny } from './workloads.js';
 
@@ -24,25 +24,6 @@ function mibPerThread(setup: Setup): Promise<number> {
   });
 }
 
-/** Submits one task for each millisecond that passes, whether or not earlier ones are done. */
-async function steadyLoad(submit: Submit, durationMs: number): Promise<Figures> {
-  const cases = pairs();
-  const latencies: Promise<number>[] = [];
-  const timeOne = async () => {
-    const { input, expected } = cases.next();
-    const sent = performance.now();
-    check(await submit(input), expected);
-    return (performance.now() - sent) * 1000;
-  };
-  const elapsed = stopwatch();
-  for (const start = performance.now(); latencies.length < durationMs; await sleep(1)) {
-    while (latencies.length < performance.now() - start) latencies.push(timeOne());
-  }
-  const micros = await Promise.all(latencies);
-  const { wallMs, cpuMs } = elapsed();
-  return { p50: percentile(micros, 0.5), p99: percentile(micros, 0.99), cpuPercent: (100 * cpuMs) / wallMs };
-}
-
 function afterWork(measure: Measure): Measure {
   return async (pool, trial) => {
     await submitting({ ...tiny, inFlight: 2 })(pool, { ...trial, durationMs: trial.durationMs / 2 });
@@ -54,9 +35,9 @@ function afterWork(measure: Measure): Measure {
 
 const latency = afterWork(async (pool, { durationMs }) => {
   // Only this load runs a pool's code for sleeping and waking, and at this rate V8 takes seconds to compile it.
-  await steadyLoad(pool.task('add'), 15 * durationMs);
+  await steadyLoad(pool.task('add'), pairs(), 15 * durationMs);
   // A 99th percentile needs more samples than a rate does.
-  return steadyLoad(pool.task('add'), 5 * durationMs);
+  return steadyLoad(pool.task('add'), pairs(), 5 * durationMs);
 });
 
 const idle = afterWork(async (_pool, { durationMs }) => {

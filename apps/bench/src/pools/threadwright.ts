@@ -4,7 +4,7 @@ import type * as tasks from '../tasks/tasks.js';
 import { type Pool, type Setup, tasksUrl } from './pool.js';
 
 export type Executor = ThreadPoolExecutor<typeof tasks>;
-export type ExecutorOptions = Partial<ConstructorParameters<typeof ThreadPoolExecutor>[0]>;
+export type ExecutorOptions = Partial<ConstructorParameters<typeof ThreadPoolExecutor<typeof tasks>>[0]>;
 
 export interface ThreadwrightPool extends Pool {
   readonly executor: Executor;

@@ -3,4 +3,6 @@ import { ClusterWorker, type TaskFunctions, ThreadWorker } from 'poolifier';
 import * as tasks from './tasks.js';
 
 // poolifier cannot transfer a result, so it copies.
-export default new (isMainThread ? ClusterWorker : ThreadWorker)({ ...tasks, giveBack: tasks.echo } as TaskFunctions);
+const functions: object = { ...tasks, giveBack: tasks.echo };
+
+export default new (isMainThread ? ClusterWorker : ThreadWorker)(functions as TaskFunctions);

@@ -1,8 +1,11 @@
 // The tasks that every pool runs. They import nothing from any pool but types.
 import { hash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { type MessagePort, threadId } from 'node:worker_threads';
 import type { TaskContext } from '@threadwright/core';
+
+export { callOwner, callOwnerSync, callPort, callPortSync } from './calling.js';
 
 export interface Pair {
   a: number;
@@ -20,6 +23,34 @@ export async function addAsync(pair: Pair): Promise<number> {
 export async function addAfterIo(pair: Pair): Promise<number> {
   await stat('.');
   return add(pair);
+}
+
+export async function addAfterTurn(pair: Pair): Promise<number> {
+  await nextTurn();
+  return add(pair);
+}
+
+/** Waits as for a fetch, and then hashes `bytes`, if given, only for the time that it takes. */
+export async function addAfterWait(input: Pair & { bytes?: number }): Promise<number> {
+  await sleep(2);
+  if (input.bytes !== undefined) digest({ bytes: input.bytes, id: 0 });
+  return add(input);
+}
+
+/** Adds up whole numbers, by giving each of `parts` equal ranges to a subtask. */
+export async function sumRange(
+  range: Record<'start' | 'length' | 'parts', number>,
+  context: TaskContext,
+): Promise<number> {
+  const { start, parts } = range;
+  if (range.length === 1) return start;
+  const length = range.length / parts;
+  const sums = await Promise.all(
+    Array.from({ length: parts }, (_, part) =>
+      context.submit('sumRange', { start: start + part * length, length, parts }),
+    ),
+  );
+  return (sums as number[]).reduce((total, sum) => total + sum);
 }
 
 /** For `execute`, whose result nobody sees: a wrong input shows as a failed task. */
