@@ -23,9 +23,11 @@ const it = testsOn({
         sharesMemory: false,
         pid: thread.pid,
         terminate: () => thread.terminate(),
-        send(mail) {
-          if (mail.type === 'ahead') sentAhead.push(...mail.tasks.map(([, , input]) => input));
-          thread.send(mail);
+        send(message) {
+          // A task that is sent ahead is its bytes alone. One for a free place is a whole packed value.
+          const inputs = message.type === 'offer' ? message.offers.map(([, , input]) => input) : [];
+          sentAhead.push(...inputs.filter((input) => input.bytes === undefined));
+          thread.send(message);
         },
         permits: {
           grant: (count) => !grantsFail && thread.permits.grant(count),

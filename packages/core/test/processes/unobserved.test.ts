@@ -56,11 +56,11 @@ describe('an outcome that the user chose is not', () => {
 });
 
 describe('a failure with no future', () => {
-  it('is printed with its task, thread and stack, and the process goes on', async () => {
+  it('is printed with its task, thread and stack, and the process goes on but exits with 1', async () => {
     const result = await run(
       `const pool = start(); pool.execute('fail', 'boom'); pool.execute('print', { lines: 1 });`,
     );
-    expect(result).toMatchObject({ code: 0, stdout: '0\n' });
+    expect(result).toMatchObject({ code: 1, stdout: '0\n' });
     expect(result.stderr).toMatch(/task "fail" on thread test-1.*\nError: boom\n.*failing-tasks\.mjs/);
   });
 
@@ -68,7 +68,7 @@ describe('a failure with no future', () => {
     const result = await run(
       `start({ ${modifier} onUncaughtError() { throw new Error('handler'); } }).execute('fail', 'boom');`,
     );
-    expect(result).toMatchObject({ code: 0, stderr: expect.stringMatching(/Error: boom.*Error: handler/s) });
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringMatching(/Error: boom.*Error: handler/s) });
   });
 
   it('is printed when the last task leaves a rejection behind and the process exits by itself', async () => {

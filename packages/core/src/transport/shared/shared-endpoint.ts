@@ -14,7 +14,7 @@ import {
   STANDING_BY,
   VALUE_ON_PORT,
 } from '../layout.js';
-import { hasValue, isError, WANTS_INPUT } from '../protocol.js';
+import { hasValue, isError, NO_RUN, WANTS_INPUT } from '../protocol.js';
 import type { ThreadTask } from '../thread-task.js';
 import { RecordReader } from './record-reader.js';
 import { RecordWriter } from './record-writer.js';
@@ -30,8 +30,8 @@ export class SharedEndpoint implements Endpoint {
   /** How long the task of the record last read had run, or 0 if that was a request. */
   taskMs = 0;
   hasSlotWindow = false;
-  /** The task last reserved for it, which may have been claimed or withdrawn since. */
-  private reserved: ThreadTask | undefined = undefined;
+  /** The task last reserved for it, which may have ended since. The task itself would keep its result alive. */
+  private reservedRunId = NO_RUN;
   private readonly parts: TransportParts;
   private readonly doubles: Float64Array;
   private replies: RecordWriter | undefined = undefined;
@@ -50,9 +50,11 @@ export class SharedEndpoint implements Endpoint {
   }
 
   get reservation(): ThreadTask | undefined {
-    const task = this.reserved;
-    if (task !== undefined && !this.parts.windows.of(task).isReserved(task)) this.reserved = undefined;
-    return this.reserved;
+    const { windows } = this.parts;
+    const task = windows.find(this.reservedRunId, this.peer.slot);
+    if (task !== undefined && windows.of(task).isReserved(task)) return task;
+    this.reservedRunId = NO_RUN;
+    return undefined;
   }
 
   /** Whether it has no task, and none is reserved for it. */
@@ -104,7 +106,7 @@ export class SharedEndpoint implements Endpoint {
   sendTask(task: ThreadTask, type: 'assign' | 'reserve'): void {
     const { inputs, windows } = this.parts;
     const { ticket } = task;
-    if (type === 'reserve') this.reserved = task;
+    if (type === 'reserve') this.reservedRunId = task.runId;
     try {
       inputs.send(task, type === 'reserve' || this.parts.keepsInputs(), (input, moved) =>
         this.peer.send({ type, ticket, input }, moved),
