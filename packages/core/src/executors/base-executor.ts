@@ -84,7 +84,7 @@ export abstract class BaseExecutor implements Executor {
 
   queuedTasks(): TaskInfo[] {
     this.pool.refresh();
-    return this.pool.workload.queued().map((task) => task.describe());
+    return this.pool.queuedTasks().map((task) => task.describe());
   }
 
   use<State>(plugin: Plugin<State>): () => void {

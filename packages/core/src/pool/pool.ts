@@ -62,7 +62,6 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
   private readonly onUncaughtError: PoolOptions<Kind>['onUncaughtError'];
   private lastTaskId = 0;
   private uncaughtErrorCount = 0;
-  private hasLentPlaces = false;
 
   constructor({ name, executor, settings, clock, onUncaughtError, makeBackend }: PoolOptions<Kind>) {
     this.name = name;
@@ -101,8 +100,8 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
     if (waiting.size > 0) admission.admitWaiters();
     this.backend.dispatch();
     if (this.lifecycle.state === RUNNING && this.control.watchers.size === 0) return;
-    if (waiting.size > 0 || admission.isAdmittingWaiter || this.refusals.deciding > 0 || operations.hasNotifications)
-      return;
+    const hasTaskInHand = admission.isAdmittingWaiter || this.refusals.deciding > 0 || this.shutdown.isRescuing;
+    if (waiting.size > 0 || hasTaskInHand || operations.hasNotifications) return;
     this.control.tellWatchers();
     this.shutdown.tryTerminate();
   }
@@ -134,7 +133,6 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
   }
 
   taskPaused(task: Task): void {
-    this.hasLentPlaces = true;
     this.workload.pause(task);
   }
 
@@ -227,22 +225,17 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
 
   /** The figures as last seen. */
   snapshot(): PoolStats {
-    const { workers, workload, outcomes, settings } = this;
+    const { workers, workload, outcomes, settings, backend } = this;
     const hasStopped = this.lifecycle.state >= STOP;
-    // After `shutdownNow` every thread has been let go, and only those that still run a task count.
-    const threads =
-      hasStopped || this.hasLentPlaces ? workers.all().map((worker) => this.backend.tasksOf(worker).length) : [];
-    // A task that has lent its place may go on before the borrower has ended, and then more run than there are places.
-    const activeCount = Math.max(
-      workload.size - workload.queueSize,
-      threads.reduce((sum, count) => sum + count, 0),
-    );
+    const surplus = this.runningBeyondPlaces();
+    const queueSize = workload.queueSize - surplus.length;
     return {
-      poolSize: hasStopped ? threads.filter((count) => count > 0).length : workers.size,
-      activeCount,
+      // After `shutdownNow` every thread has been let go, and only those that still run a task count.
+      poolSize: hasStopped ? workers.all().filter((worker) => backend.tasksOf(worker).length > 0).length : workers.size,
+      activeCount: workload.size - queueSize,
       largestPoolSize: workers.largestSize,
-      queueSize: workload.size - activeCount,
-      queuedBytes: activeCount === workload.size ? 0 : workload.queuedBytes,
+      queueSize,
+      queuedBytes: surplus.reduce((bytes, task) => bytes - task.inputBytes, workload.queuedBytes),
       waitingCount: this.waiting.size + workload.held.size,
       taskCount: outcomes.completedCount + workload.size,
       completedTaskCount: outcomes.completedCount,
@@ -260,5 +253,25 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
       growth: settings.growth,
       interruptGraceMs: settings.interruptGraceMs,
     };
+  }
+
+  queuedTasks(): Task[] {
+    const surplus = this.runningBeyondPlaces();
+    return this.workload.queued().filter((task) => !surplus.includes(task));
+  }
+
+  /**
+   * Tasks that their position makes queued, though they run. A task that has lent its place may go on before the
+   * borrower has ended, and a leaving thread's places no longer count.
+   */
+  private runningBeyondPlaces(): Task[] {
+    const { workload, workers, backend } = this;
+    let most = workload.resumedCount;
+    for (const worker of workers.leaving) most += backend.tasksOf(worker).length;
+    if (most === 0) return [];
+    return workload
+      .publishedAhead()
+      .filter((task) => backend.workerOf(task) !== undefined)
+      .slice(0, most);
   }
 }

@@ -36,9 +36,9 @@ export interface StopReport {
 /** Moves the pool through its five states, and gives back the tasks that will now never run. */
 export class Shutdown {
   readonly terminationListeners = new Set<() => void>();
-  private readonly parts: Parts;
   /** Set while `shutdownNow` has tasks in hand that it has yet to end. */
-  private isRescuing = false;
+  isRescuing = false;
+  private readonly parts: Parts;
 
   constructor(parts: Parts) {
     this.parts = parts;
@@ -98,10 +98,10 @@ export class Shutdown {
     return unstarted;
   }
 
-  /** Call this after anything that may allow termination, once no submission waits and no hook is still to be told. */
+  /** Call this after anything that may allow termination, once no task waits or is in hand, and no hook is to be told. */
   tryTerminate(): void {
     const { lifecycle, workload, workers, outcomes, hooks, exits, sizing, settings, backend } = this.parts;
-    if (lifecycle.state === RUNNING || lifecycle.state >= TIDYING || this.isRescuing) return;
+    if (lifecycle.state === RUNNING || lifecycle.state >= TIDYING) return;
     if (workload.size > 0 || !workers.isEmpty || outcomes.handovers > 0 || outcomes.onCallers.size > 0) return;
     lifecycle.state = TIDYING;
     sizing.stopWatching();

@@ -4,6 +4,7 @@ import type { Backend } from './backend.js';
 import type { Operations } from './operations.js';
 import { type Lifecycle, RUNNING, STOP } from './run-state.js';
 import type { Settings } from './settings.js';
+import { PAUSED } from './task.js';
 import type { Worker } from './worker.js';
 import type { Workers } from './workers.js';
 import type { Workload } from './workload.js';
@@ -128,14 +129,21 @@ export class Sizing {
     return workers.size > (settings.allowCoreThreadTimeOut ? 0 : settings.corePoolSize);
   }
 
-  /** After the maximum is lowered, the pool may be full of threads in higher slots. They give way as their tasks end. */
+  /**
+   * After the maximum is lowered, the pool may be full of threads in higher slots. They give way as their tasks end, or
+   * pause: a paused task may be waiting for one that needs the slot.
+   */
   private fillKeyedSlots(): void {
-    const { workers, workload, settings } = this.parts;
+    const { workers, workload, settings, backend } = this.parts;
     if (workload.isHalted) return;
     for (const [slot, lane] of workload.slotLanes) {
       if (lane.tasks.size === 0 || workers.isSlotTaken(slot) || slot > settings.maximumPoolSize) continue;
+      for (const worker of workers.highestSlotFirst()) {
+        const isInTheWay = workers.size >= settings.maximumPoolSize && worker.slot > settings.maximumPoolSize;
+        if (isInTheWay && backend.tasksOf(worker).every(({ state }) => state === PAUSED))
+          workers.dismiss(worker, 'resized');
+      }
       if (workers.size < settings.maximumPoolSize) workers.add(slot);
-      else for (const worker of workers.highestSlotFirst()) this.dismissIfSurplus(worker);
     }
   }
 

@@ -79,6 +79,8 @@ export class TaskExtras {
   // Written by `Workload` and `OrderKeys`.
   /** The slot that its `threadKey` stands for, or 0. */
   slot = 0;
+  /** Whether it has paused and gone on again. */
+  hasResumed = false;
   holdsKey = false;
   previousWithKey: Task | undefined = undefined;
   nextWithKey: Task | undefined = undefined;

@@ -26,6 +26,8 @@ export class Workload {
   readonly keys = new OrderKeys();
   /** While this is set, nothing is published. */
   isHalted = false;
+  /** How many running tasks have paused and gone on again. */
+  resumedCount = 0;
   private readonly blocked = new TaskList();
   private blockedBytes = 0;
   private keyedCount = 0;
@@ -109,7 +111,8 @@ export class Workload {
     const threads = this.threads.size;
     // Above the maximum, a thread that finishes must leave instead of claiming more.
     const looksAhead = threads <= maximumPoolSize;
-    this.common.feed(threads * tasksPerThread, looksAhead);
+    // A task that has gone on beside its borrower takes no place from another thread.
+    this.common.feed(threads * tasksPerThread + this.resumedCount, looksAhead);
     if (this.keyedCount > 0) for (const lane of this.slotLanes.values()) lane.feed(tasksPerThread, looksAhead);
   }
 
@@ -143,6 +146,7 @@ export class Workload {
       const lane = this.laneOf(task);
       lane.remove(task);
       if (lane !== this.common) this.keyedCount--;
+      if (task.extras?.hasResumed) this.resumedCount--;
     }
     task.state = NEW;
   }
@@ -163,6 +167,8 @@ export class Workload {
     const lane = this.laneOf(task);
     this.paused.remove(task);
     lane.addRunning(task);
+    task.needExtras().hasResumed = true;
+    this.resumedCount++;
     if (lane !== this.common) this.keyedCount++;
   }
 
@@ -231,6 +237,11 @@ export class Workload {
     return this.lanes()
       .flatMap((lane) => lane.published())
       .concat(this.paused.toArray());
+  }
+
+  /** The published tasks that count as queued. */
+  publishedAhead(): Task[] {
+    return this.lanes().flatMap((lane) => lane.published().slice(this.placesIn(lane)));
   }
 
   /** The tasks that count as queued, in submission order. */
