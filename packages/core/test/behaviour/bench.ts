@@ -15,6 +15,9 @@ export interface Subject {
 /** No input that holds shared memory can itself be written there, and an attachment travels with its input. */
 const BY_MESSAGE = { name: 'byMessage', attach: () => new SharedArrayBuffer(0) };
 
+/** Longer than a thread has to answer before it counts as blocked. */
+export const LONG_BLOCK_MS = 800;
+
 export const TASKS = new URL('../support/tasks.mjs', import.meta.url);
 
 /** A plugin whose thread module does what `options` say. `copy` gives each of several plugins a module of its own. */

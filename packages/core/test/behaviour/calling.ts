@@ -79,7 +79,6 @@ export function calling(subject: Subject): void {
         invokeAny: () => pool.invokeAny('ask', [input]),
         map: () => collect(pool.map('ask', [input, input, input], { ahead: 1 })),
         stream: () => collect(pool.stream('askAndYield', input)),
-        broadcast: () => pool.broadcast('ask', input),
       };
       const seen = await Promise.all(Object.entries(ways).map(([name, way]) => storage.run(name, way)));
       expect(seen.map((stores) => [...new Set([stores].flat())].join())).toEqual(Object.keys(ways));

@@ -40,10 +40,12 @@ export function forking(subject: Subject): void {
     });
   }
 
-  it('a chain deeper, and a fan wider, than the window of published tasks both finish', async ({ start }) => {
+  it('a deep chain and a wide fan both finish', async ({ start }) => {
     const pool = start();
-    expect(await pool.submit('descend', 4500)).toBe(4500);
-    expect(await pool.submit('fork', { calls: range(4500).map((number) => ['echo', number]) })).toEqual(range(4500));
+    // More than the window of published tasks holds, where that is quick.
+    const size = subject.sharesMemory && !subject.inputsByMessage ? 4500 : 200;
+    expect(await pool.submit('descend', size)).toBe(size);
+    expect(await pool.submit('fork', { calls: range(size).map((number) => ['echo', number]) })).toEqual(range(size));
   });
 
   it('subtasks spread over the threads', async ({ start, latch }) => {

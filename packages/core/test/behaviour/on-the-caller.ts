@@ -10,7 +10,7 @@ import { deferred, failureOf, type Subject, testsOn } from './bench.js';
 async function fullPool({ start, occupy }, options = {}) {
   const rejectionPolicy = { rejected: (rejection) => rejection.runOnCaller(tasks) };
   const pool = start({ queue: new SynchronousQueue(), rejectionPolicy, ...options });
-  return { pool, release: (await occupy(pool, 'hold', { orderKey: 'busy' })).release };
+  return { pool, release: (await occupy(pool, 'hold', { orderKey: 'busy', threadKey: 1 })).release };
 }
 
 export function onTheCaller(subject: Subject): void {
@@ -57,11 +57,13 @@ export function onTheCaller(subject: Subject): void {
       ['descend', 30, { priority: -1, orderKey: 'busy' }],
       ['fail', 'early'],
     ]);
+    await pool.submit('forkAndForget', ['fail', 'unseen']);
     const closed = pool.close();
     release();
     expect(await outcomes).toMatchObject([3, { message: 'whole' }, 'test-1']);
     expect(await inTurn).toMatchObject([30, { message: 'early' }]);
     await closed;
+    expect(bench.uncaught.splice(0)).toMatchObject([{ error: { message: 'unseen' }, taskName: 'forkAndForget' }]);
   });
 
   it('a task on its caller holds its orderKey, and whenIdle waits for it', async (bench) => {

@@ -41,8 +41,8 @@ export function reporting(subject: Subject): void {
   });
 
   for (const [bytes, count] of [
-    [2000, 10_000],
-    [4 << 20, 40],
+    [64 << 10, 2600],
+    [4 << 20, 44],
   ]) {
     it(`a task waits for an owner that is behind with values of ${bytes} bytes`, async ({ start, latch }) => {
       const pool = start();
@@ -62,12 +62,12 @@ export function reporting(subject: Subject): void {
     const timer = deferred();
     let received = 0;
     const onProgress = () => {
-      blockFor(0.05);
-      if (++received === 3000) setTimeout(timer.resolve);
+      blockFor(1);
+      if (++received === 200) setTimeout(timer.resolve);
     };
-    const future = pool.submit('reportBytes', { journal, bytes: 2000, count: 100_000 }, { onProgress });
+    const future = pool.submit('reportBytes', { journal, bytes: 1 << 20, count: 100_000 }, { onProgress });
     await timer.promise;
-    expect(notes(journal).length - received).toBeLessThan(5000);
+    expect(notes(journal).length - received).toBeLessThan(100);
     expect(future.cancel()).toBe(true);
     await pool.close();
   });

@@ -2,10 +2,10 @@ import { CancellationError, RejectedExecutionError, ThreadCrashError } from '@th
 import { ArrayQueue } from '@threadwright/queues';
 import { expect } from 'vitest';
 import { note, notes, opened, until } from '../support/latch.mjs';
-import { failureOf, range, type Subject, testsOn } from './bench.js';
+import { failureOf, LONG_BLOCK_MS, range, type Subject, testsOn } from './bench.js';
 
-/** Longer than a thread has to answer before it counts as blocked. */
-const LONG_BLOCK_MS = 900;
+/** Resolves once the pool has given up on its first thread. */
+const isReplaced = (pool) => until(() => pool.threads().some(({ name }) => name === 'test-2'));
 
 export function sharing(subject: Subject): void {
   const it = testsOn(subject);
@@ -61,7 +61,7 @@ export function sharing(subject: Subject): void {
     const pool = bench.start({ tasksPerThread: 4, interruptGraceMs: 10 });
     const [deaf, other] = [await bench.occupy(pool), await bench.occupy(pool)];
     deaf.future.cancel();
-    await until(() => pool.threads()[0].state === 'retiring');
+    await isReplaced(pool);
     const next = pool.submit('threadName');
     expect(bench.exits).toEqual([]);
     other.release();
@@ -107,7 +107,7 @@ export function sharing(subject: Subject): void {
     other.release();
     await opened(other.seen);
     deaf.future.cancel();
-    await until(() => pool.threads()[0].state === 'retiring');
+    await isReplaced(pool);
     note(other.seen, 'go on');
     expect(await other.future).toBe('test-1');
   });

@@ -1,7 +1,7 @@
 import { ArrayQueue, SynchronousQueue } from '@threadwright/queues';
 import { expect } from 'vitest';
-import { notes, until } from '../support/latch.mjs';
-import { collect, range, type Subject, testsOn } from './bench.js';
+import { note, notes, opened, until } from '../support/latch.mjs';
+import { collect, LONG_BLOCK_MS, range, type Subject, testsOn } from './bench.js';
 
 const MOST_PAUSED_GENERATORS = 64;
 
@@ -55,6 +55,34 @@ export function streaming(subject: Subject): void {
     expect(notes(journal).length).toBe(yielded);
     release();
     await Promise.all([future, next]);
+    await values.return();
+  });
+
+  it('an interrupted generator stops although another task has its thread', async (bench) => {
+    const pool = bench.start();
+    const ended = bench.latch();
+    const controller = new AbortController();
+    const values = pool.stream('count', { ended }, { ahead: 1, signal: controller.signal });
+    await values.next();
+    const { release, future } = await bench.occupy(pool);
+    controller.abort();
+    await opened(ended);
+    release();
+    expect([await future, await pool.submit('threadName')]).toEqual(['test-1', 'test-1']);
+    await values.return();
+  });
+
+  it('a task that computes after an await is not killed for a generator that stands still', async (bench) => {
+    const pool = bench.start({ interruptGraceMs: 0 });
+    const controller = new AbortController();
+    const values = pool.stream('count', {}, { ahead: 1, signal: controller.signal });
+    await values.next();
+    const { release, future, seen } = await bench.occupy(pool, 'holdThenBlock');
+    release();
+    await opened(seen);
+    controller.abort();
+    setTimeout(() => note(seen, 'go on'), LONG_BLOCK_MS);
+    expect(await future).toBe('test-1');
     await values.return();
   });
 
