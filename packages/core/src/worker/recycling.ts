@@ -1,5 +1,4 @@
 import type { RecycleLimits } from '../api/thread-factory.js';
-import { usedHeapBytes } from '../platform/thread-process.js';
 
 /** Tells when a thread has passed one of its factory's limits. */
 export class Recycling {
@@ -17,6 +16,11 @@ export class Recycling {
   }
 
   isHeapTooLarge(): boolean {
-    return this.aboveHeapBytes !== undefined && usedHeapBytes() > this.aboveHeapBytes;
+    // Loaded only when asked for, to keep it out of every thread's start.
+    const { aboveHeapBytes } = this;
+    return (
+      aboveHeapBytes !== undefined &&
+      process.getBuiltinModule('node:v8').getHeapStatistics().used_heap_size > aboveHeapBytes
+    );
   }
 }

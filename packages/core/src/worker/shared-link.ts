@@ -69,9 +69,9 @@ export class SharedLink implements Link {
   private readonly listener: LinkListener;
   private readonly common: Claimer;
   private own: Claimer | undefined = undefined;
-  /** Where the task last found is. Undefined for the reserved one. */
+  /** Where the task last found is. Undefined for the first reserved one. */
   private found: Claimer | undefined = undefined;
-  private reserved: Assignment | undefined = undefined;
+  private readonly reserved: Assignment[] = [];
   /** The task whose input it has asked for. */
   private awaited: Ticket | undefined = undefined;
   private receivedCount = 0;
@@ -110,7 +110,7 @@ export class SharedLink implements Link {
   peek(): Ticket | undefined {
     if (this.idler.isStandingBy) return undefined;
     const found = peekBoth(this.common, this.own);
-    const reserved = this.reserved?.ticket;
+    const reserved = this.reserved[0]?.ticket;
     this.found = found;
     if (reserved === undefined) return found;
     const inSameWindow = found !== undefined && ((found.runId ^ reserved.runId) & IN_SLOT_WINDOW) === 0;
@@ -188,7 +188,7 @@ export class SharedLink implements Link {
     const { listener } = this;
     this.receivedCount = (this.receivedCount + 1) | 0;
     if (message.type === 'assign') this.assigned.push(message);
-    else if (message.type === 'reserve') this.reserved = message;
+    else if (message.type === 'reserve') this.reserved.push(message);
     else if (message.type === 'slotWindow') this.own = new Claimer(message.window, this.id, IN_SLOT_WINDOW);
     else if (message.type === 'reply')
       listener.replied(message.request, message.kind, () => message.value && unpack(message.value));
@@ -235,13 +235,13 @@ export class SharedLink implements Link {
 
   /** Either way the task goes on as an assigned one, once its input is here. Returns false, since it is not yet begun. */
   private claimWithoutInput(now: number): false {
-    const { found, reserved } = this;
+    const { found } = this;
     this.begins(NO_RUN, now);
     if (found === undefined) {
-      const { runId } = reserved!.ticket;
+      const reserved = this.reserved.shift()!;
+      const { runId } = reserved.ticket;
       const claimer = (runId & IN_SLOT_WINDOW) === 0 ? this.common : this.own!;
-      this.reserved = undefined;
-      if (claimer.claimReserved(runId)) this.assigned.push(reserved!);
+      if (claimer.claimReserved(runId)) this.assigned.push(reserved);
     } else if (found.claim()) {
       const { runId, header, timeoutMs, startBy } = found;
       this.awaited = { runId, header, timeoutMs, startBy };

@@ -30,3 +30,16 @@ test('a task whose input goes by message waits for a broadcast as any unstarted 
   open();
   expect(await Promise.all(outcomes)).toEqual([[1], [1], [1]]);
 });
+
+test('each task that has a place on its own thread begins while the owner is blocked, and they keep their order', async () => {
+  const pool = threadPool({ corePoolSize: 1, tasksPerThread: 3 });
+  const { gate, open } = makeGate();
+  const order = [];
+  open();
+  const futures = [1, 2, 3].map((value) => pool.submit('wait', { gate, value }, { threadKey: 'a' }));
+  for (const future of futures) future.then((value) => order.push(value));
+  for (const deadline = Date.now() + 20_000; Atomics.load(gate, 0) < 3 && Date.now() < deadline; );
+  expect(Atomics.load(gate, 0)).toBe(3);
+  await Promise.all(futures);
+  expect(order).toEqual([1, 2, 3]);
+});

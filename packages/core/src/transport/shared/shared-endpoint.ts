@@ -14,7 +14,7 @@ import {
   STANDING_BY,
   VALUE_ON_PORT,
 } from '../layout.js';
-import { hasValue, isError, NO_RUN, WANTS_INPUT } from '../protocol.js';
+import { hasValue, isError, WANTS_INPUT } from '../protocol.js';
 import type { ThreadTask } from '../thread-task.js';
 import { RecordReader } from './record-reader.js';
 import { RecordWriter } from './record-writer.js';
@@ -30,8 +30,8 @@ export class SharedEndpoint implements Endpoint {
   /** How long the task of the record last read had run, or 0 if that was a request. */
   taskMs = 0;
   hasSlotWindow = false;
-  /** The task last reserved for it, which may have ended since. The task itself would keep its result alive. */
-  private reservedRunId = NO_RUN;
+  /** The tasks reserved for it, which may have ended since. A task itself would keep its result alive. */
+  private reservedRunIds: number[] = [];
   private readonly parts: TransportParts;
   private readonly doubles: Float64Array;
   private replies: RecordWriter | undefined = undefined;
@@ -49,17 +49,19 @@ export class SharedEndpoint implements Endpoint {
     return Atomics.load(this.port.words, SLEEP_STATE);
   }
 
-  get reservation(): ThreadTask | undefined {
+  /** The tasks that are reserved for it and that it has yet to claim. */
+  reservations(): ThreadTask[] {
     const { windows } = this.parts;
-    const task = windows.find(this.reservedRunId, this.peer.slot);
-    if (task !== undefined && windows.of(task).isReserved(task)) return task;
-    this.reservedRunId = NO_RUN;
-    return undefined;
+    const tasks = this.reservedRunIds
+      .flatMap((runId) => windows.find(runId, this.peer.slot) ?? [])
+      .filter((task) => windows.of(task).isReserved(task));
+    this.reservedRunIds = tasks.map(({ runId }) => runId);
+    return tasks;
   }
 
-  /** Whether it has no task, and none is reserved for it. */
-  isFree(): boolean {
-    return this.reservation === undefined && this.tasks().length === 0;
+  /** Whether it has fewer tasks than `places`, counting those that are reserved for it. */
+  isFree(places = 1): boolean {
+    return (this.reservedRunIds.length > 0 ? this.reservations().length : 0) + this.tasks().length < places;
   }
 
   /** For a thread with no task: false if it may be busy with a timer or a socket of the user's. */
@@ -106,7 +108,7 @@ export class SharedEndpoint implements Endpoint {
   sendTask(task: ThreadTask, type: 'assign' | 'reserve'): void {
     const { inputs, windows } = this.parts;
     const { ticket } = task;
-    if (type === 'reserve') this.reservedRunId = task.runId;
+    if (type === 'reserve') this.reservedRunIds.push(task.runId);
     try {
       inputs.send(task, type === 'reserve' || this.parts.keepsInputs(), (input, moved) =>
         this.peer.send({ type, ticket, input }, moved),

@@ -38,7 +38,7 @@ export class SharedTransport {
   remove(endpoint: SharedEndpoint): void {
     this.collector.endpoints = this.endpoints.filter((other) => other !== endpoint);
     this.parts.windows.common.words[LOADS + endpoint.peer.slot] = 0;
-    this.openReservation(endpoint);
+    this.openReservations(endpoint);
     this.waker.forget(endpoint.peer.id);
     // It may have died halfway through waking the owner.
     this.poller.wake();
@@ -50,21 +50,23 @@ export class SharedTransport {
     for (const endpoint of this.endpoints) {
       const { intake } = endpoint.peer;
       if (intake === 'closed' || intake === 'recycling' || (intake !== 'open' && this.couldStartElsewhere(endpoint)))
-        this.openReservation(endpoint);
+        this.openReservations(endpoint);
     }
   }
 
   /**
    * Publishes a task whose input must go by message (rule 9). A thread that claims an open one has to ask for the input,
-   * and the owner may be busy by then, so a thread that is free or starting is sent it at once.
+   * and the owner may be busy by then, so a thread that is free or starting is sent it at once. A task with a `threadKey` has
+   * no other thread to go to, so for it one free place is enough.
    */
   publishByMessage(task: ThreadTask): boolean {
     ensureStack();
-    const { windows, inputs } = this.parts;
+    const { windows, inputs, tasksPerThread } = this.parts;
     const window = windows.of(task);
     const mayBeFree = windows.size < this.endpoints.length || task.slot !== 0;
+    const places = task.slot === 0 || windows.hasOpenTask(task.slot) ? 1 : tasksPerThread;
     const free = mayBeFree
-      ? this.endpoints.filter((endpoint) => (task.slot === 0 || endpoint.peer.slot === task.slot) && endpoint.isFree())
+      ? this.endpoints.filter((one) => (task.slot === 0 || one.peer.slot === task.slot) && one.isFree(places))
       : [];
     const idle = free.filter(({ peer }) => peer.intake === 'open' && !windows.hasOpenTask(peer.slot));
     const listening = idle.find((endpoint) => endpoint.isListening());
@@ -73,8 +75,8 @@ export class SharedTransport {
     // What is moved cannot be taken back, so it goes only where it is sure to be used. A start is long enough for a copy.
     const isStarting = taker.peer.intake === 'starting';
     const moves = inputs.movedBy(task, isStarting || this.parts.keepsInputs()) !== undefined;
-    if (moves && taker !== listening && (!isStarting || windows.hasOpenTask(taker.peer.slot)))
-      return window.publish(task, ANY_THREAD);
+    const isNext = taker === listening || (isStarting && !windows.hasOpenTask(taker.peer.slot));
+    if (moves && !(isNext && (task.slot === 0 || taker.isFree()))) return window.publish(task, ANY_THREAD);
     if (task.slot !== 0) this.showSlotWindow(taker);
     if (!window.publish(task, moves ? taker.peer.id : RESERVING_THREAD)) return false;
     taker.sendTask(task, moves ? 'assign' : 'reserve');
@@ -99,7 +101,7 @@ export class SharedTransport {
 
   /** Call this now and then. A thread that was woken or sent a task may be busy with a timer of the user's. */
   unstick(): void {
-    for (const endpoint of this.endpoints) if (this.couldStartElsewhere(endpoint)) this.openReservation(endpoint);
+    for (const endpoint of this.endpoints) if (this.couldStartElsewhere(endpoint)) this.openReservations(endpoint);
     if (this.parts.windows.common.hasOpenTask()) this.waker.rouse(Infinity);
   }
 
@@ -119,13 +121,21 @@ export class SharedTransport {
     endpoint.hasSlotWindow = true;
   }
 
-  private couldStartElsewhere({ reservation }: SharedEndpoint): boolean {
-    return reservation?.slot === 0 && this.endpoints.some((other) => other.peer.intake === 'open' && other.isFree());
+  private couldStartElsewhere(endpoint: SharedEndpoint): boolean {
+    return (
+      endpoint.reservations().some(({ slot }) => slot === 0) &&
+      this.endpoints.some((other) => other.peer.intake === 'open' && other.isFree())
+    );
   }
 
-  private openReservation({ reservation }: SharedEndpoint): void {
-    if (reservation === undefined) return;
-    const window = this.parts.windows.of(reservation);
-    if (window.withdraw(reservation)) window.reopen([reservation]);
+  private openReservations(endpoint: SharedEndpoint): void {
+    const { windows } = this.parts;
+    // Latest first, so that the thread cannot claim a later task once an earlier one is taken.
+    const withdrawn = endpoint
+      .reservations()
+      .reverse()
+      .filter((task) => windows.of(task).withdraw(task));
+    for (const window of new Set(withdrawn.map((task) => windows.of(task))))
+      window.reopen(withdrawn.filter((task) => windows.of(task) === window));
   }
 }
