@@ -84,6 +84,7 @@ export { type SignalShutdownOptions, shutdownOnSignals } from './platform/shutdo
 export { taskModule } from './platform/task-module.js';
 export { type WorkerThreadsOptions, workerThreads } from './platform/worker-threads.js';
 export { exceptionNow, futureState, resultNow } from './pool/future.js';
+export { slotOfKey } from './pool/keys.js';
 export {
   deserializeValue,
   type ErrorClass,

@@ -10,7 +10,7 @@ import {
 } from '../platform/built-ins.js';
 import { MAX_COMPILED_KEYS, USES_BEFORE_COMPILING } from './compile.js';
 import { Tag } from './format.js';
-import { Kind, kindOf, kindOfNameless } from './kinds.js';
+import { isMoveWrapper, Kind, kindOf, kindOfNameless } from './kinds.js';
 import { MAX_VALUE_DEPTH } from './limits.js';
 import type { Memory } from './memory.js';
 import { Output } from './output.js';
@@ -161,7 +161,13 @@ export class Encoder extends Output implements Writer {
       if (this.moving?.has(object) && kind === Kind.Ordinary) kind = Kind.Host;
       if (kind === Kind.Ordinary) {
         const keys = keysOf(object);
-        if (keys.length === 0 || keys[0] === '0') kind = kindOfNameless(object, prototype, keys.length);
+        if (keys.length === 0 || keys[0] === '0') {
+          if (isMoveWrapper(object)) {
+            this.refuse("a wrapper from another pool's move()", 'use context.transfer, or the option transfer');
+            return;
+          }
+          kind = kindOfNameless(object, prototype, keys.length);
+        }
         if (kind === Kind.Ordinary) {
           this.ordinary(object, keys, prototype === objectPrototype);
           return;

@@ -57,6 +57,19 @@ export function kindOf(object: object, first: object | null): Kind {
   return inherited === Kind.Ordinary ? inherited : (kindByInternals(object) ?? inherited);
 }
 
+const PISCINA_VALUE = Symbol.for('Piscina.valueOf');
+const TINYPOOL_VALUE = Symbol.for('Tinypool.valueOf');
+
+/** What the `move` of piscina or tinypool returns hides its value behind a symbol, so a copy of it would be `{}`. */
+export function isMoveWrapper(object: object): boolean {
+  const prototype = getPrototypeOf(object);
+  return hidesValue(object) || (prototype !== null && !isProxy(prototype) && hidesValue(prototype));
+}
+
+function hidesValue(object: object): boolean {
+  return hasOwn(object, PISCINA_VALUE) || hasOwn(object, TINYPOOL_VALUE);
+}
+
 /** A second look at an ordinary object with no keys but indices. It may be `arguments`, or a Map with another prototype. */
 export function kindOfNameless(object: object, prototype: object | null, keyCount: number): Kind {
   const isPlain = prototype === null || prototype === objectPrototype;

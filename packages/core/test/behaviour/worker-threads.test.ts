@@ -1,4 +1,8 @@
 import { workerThreads } from '@threadwright/core';
 import { behaviourSuite } from './suite.js';
 
-behaviourSuite({ sharesMemory: true, threadFactory: workerThreads });
+behaviourSuite({
+  sharesMemory: true,
+  threadFactory: ({ recycle, heapLimitMb }) =>
+    workerThreads({ recycle, resourceLimits: heapLimitMb ? { maxOldGenerationSizeMb: heapLimitMb } : undefined }),
+});

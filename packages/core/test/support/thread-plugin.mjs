@@ -22,7 +22,7 @@ export const tearDown = () => hook('tearDown');
 const AROUND = {
   passes: (run) => run(),
   async awaits(run, { name, context }) {
-    await hook(`before ${name} ${JSON.stringify({ ...context.attachments, byMessage: undefined })}`);
+    await hook(`before ${name} ${JSON.stringify(context.attachments)}`);
     try {
       return await run();
     } finally {

@@ -115,3 +115,15 @@ test('a bad list is refused, and nothing on it is detached', () => {
   expect(() => pack(good, good)).toThrow('transfer must be an array');
   expect(good.byteLength).toBe(8);
 });
+
+test.each(['Piscina', 'Tinypool'])("a wrapper from %s's move, whose copy would be empty, is refused", (library) => {
+  const value = Symbol.for(`${library}.valueOf`);
+  class Wrapper {
+    #bytes = new ArrayBuffer(8);
+    get [value]() {
+      return this.#bytes;
+    }
+  }
+  expect(() => pack(new Wrapper())).toThrow(/move\(\) cannot be copied: use context.transfer/);
+  expect(() => pack({ body: { [value]: new ArrayBuffer(8) } })).toThrow(/move\(\) at .body cannot be copied/);
+});
