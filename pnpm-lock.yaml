@@ -103,6 +103,9 @@ importers:
       '@threadwright/otel':
         specifier: workspace:*
         version: link:../../packages/otel
+      '@threadwright/piscina':
+        specifier: workspace:*
+        version: link:../../packages/piscina
       '@threadwright/process':
         specifier: workspace:*
         version: link:../../packages/process
@@ -333,6 +336,15 @@ importers:
       '@threadwright/process':
         specifier: workspace:^
         version: link:../process
+      '@threadwright/queues':
+        specifier: workspace:^
+        version: link:../queues
+
+  packages/piscina:
+    dependencies:
+      '@threadwright/core':
+        specifier: workspace:^
+        version: link:../core
       '@threadwright/queues':
         specifier: workspace:^
         version: link:../queues

@@ -1,4 +1,8 @@
 import { childProcesses } from '@threadwright/process';
 import { behaviourSuite } from '../../core/test/behaviour/suite.js';
 
-behaviourSuite({ sharesMemory: false, threadFactory: childProcesses });
+behaviourSuite({
+  sharesMemory: false,
+  threadFactory: ({ recycle, heapLimitMb }) =>
+    childProcesses({ recycle, resourceLimits: { maxOldGenerationSizeMb: heapLimitMb } }),
+});

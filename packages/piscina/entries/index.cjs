@@ -1,0 +1,3 @@
+const { Piscina } = require('./piscina.cjs');
+
+module.exports = Piscina;

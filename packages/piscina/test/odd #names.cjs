@@ -1,0 +1,1 @@
+module.exports = { 'a#b': () => 'a#b', '50%': () => '50%', echo: () => 'the other file' };
