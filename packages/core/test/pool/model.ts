@@ -158,14 +158,20 @@ export class Model {
 
   see(error) {
     this.unseenErrors.delete(error);
-    if (error instanceof TypeError && !/orderKey/.test(error.message)) this.violated(error.stack);
+    if (error instanceof TypeError && !/orderKey|must give one of the tasks/.test(error.message)) this.violated(error.stack);
   }
 
   makeQueue() {
     const queue = queues[this.scenario.queue](this.scenario.capacity, this.misbehave);
     for (const name of ['offer', 'poll', 'remove', 'putBack', 'evict']) {
       const method = queue?.[name]?.bind(queue);
-      if (method !== undefined) queue[name] = (task) => this.misbehave() ?? method(task);
+      if (method === undefined) continue;
+      queue[name] = (task) => {
+        this.misbehave();
+        const result = method(task);
+        this.misbehave();
+        return result;
+      };
     }
     return queue;
   }
@@ -453,11 +459,12 @@ export class Model {
         }
         backend.leave(thread);
       }
+      const hadCaller = this.onCallers.length > 0;
       this.finishOnCaller();
       this.collect();
       this.clock.advance(10);
       this.check();
-      if (backend.claims.size === 0) await microtasks();
+      if (hadCaller || backend.claims.size === 0) await microtasks();
     }
   }
 

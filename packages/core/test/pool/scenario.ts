@@ -48,7 +48,8 @@ const concurrentEvents = [
   event('claim', 10),
   event('finish', 40),
   event('fail', 6),
-  event('fork', 14, taskFields),
+  // With two keys, two parents could each wait for the key that the other holds.
+  event('fork', 14, { ...taskFields, orderKey: sometimes(fc.constant(0)) }),
   event('standAtYield', 5),
   event('goOn', 12),
 ];
