@@ -41,7 +41,10 @@ export interface Backend {
   start(worker: Worker): void;
   /** The thread ends its tasks and exits. It claims nothing after a result that is not yet visible. */
   retire(worker: Worker): void;
-  /** Forgets the thread's tasks. False if it has no way to end the thread, which then exits when its task does. */
+  /**
+   * Forgets the thread's `abandoned` tasks. Any other that it claims before it dies comes with `threadExited`. False if
+   * it has no way to end the thread, which then exits when its task does.
+   */
   kill(worker: Worker): boolean;
   /** The thread leads to `threadWornOut` as soon as it is between tasks. */
   recycle?(worker: Worker): void;

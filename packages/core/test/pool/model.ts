@@ -158,7 +158,8 @@ export class Model {
 
   see(error) {
     this.unseenErrors.delete(error);
-    if (error instanceof TypeError && !/orderKey|must give one of the tasks/.test(error.message)) this.violated(error.stack);
+    if (error instanceof TypeError && !/orderKey|must give one of the tasks/.test(error.message))
+      this.violated(error.stack);
   }
 
   makeQueue() {

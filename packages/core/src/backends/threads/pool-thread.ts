@@ -2,6 +2,7 @@ import type { Callbacks } from '../../api/task-types.js';
 import type { Thread, ThreadExit, ThreadFactory } from '../../api/thread-factory.js';
 import type { Timer } from '../../platform/clock.js';
 import type { BackendEvents, WorkerExit } from '../../pool/backend.js';
+import { ENDED } from '../../pool/task.js';
 import type { Worker } from '../../pool/worker.js';
 import type { Endpoint, Intake, Peer } from '../../transport/endpoint.js';
 import {
@@ -99,12 +100,14 @@ export class PoolThread implements Peer, ConnectionListener {
     this.send({ type: 'ping' });
   }
 
-  /** From now on none of its records is read. Returns the tasks that it may have begun, which are still in their windows. */
+  /**
+   * From now on none of its records is read. Returns the tasks that it may have begun, which are still in their windows.
+   * A killed thread runs on for a moment, and may claim a task or half wake the owner, so call this again at its exit.
+   */
   remove(): ThreadTask[] {
-    if (this.isRemoved) return [];
     this.isRemoved = true;
     this.requests.endpoint = undefined;
-    const tasks = this.transports.remove(this.endpoint);
+    const tasks = this.transports.remove(this.endpoint).filter(({ state }) => state !== ENDED);
     for (const task of tasks) task.startedAt ??= this.endpoint.startedAt(task);
     return tasks;
   }

@@ -127,7 +127,8 @@ export class ThreadBackend implements Backend, ThreadOwner {
 
   kill(worker: Worker): boolean {
     const thread = this.threads.get(worker.info.id);
-    for (const task of thread?.remove() ?? []) this.transports!.windows.of(task).remove(task);
+    thread?.remove();
+    for (const { task } of worker.abandoned) this.transports!.windows.of(task as ThreadTask).remove(task as ThreadTask);
     thread?.thread.terminate();
     return true;
   }
