@@ -2,6 +2,11 @@ import { bundleFunction, library } from '../../tsup.base.js';
 
 export default {
   ...library,
-  entry: ['src/index.ts', 'src/thread.ts'],
-  define: { THREAD_SOURCE: JSON.stringify(bundleFunction('src/worker/main.ts', 'threadwright:thread')) },
+  entry: ['src/index.ts', 'src/thread.ts', 'src/testing.ts'],
+  // A chunk that two entries shared would be one more file for every application to load.
+  splitting: false,
+  define: {
+    THREAD_SOURCE: JSON.stringify(bundleFunction('src/worker/main.ts', 'threadwright:thread')),
+    DENO_SOURCE: JSON.stringify(bundleFunction('src/platform/deno/thread-side.ts', 'threadwright:deno')),
+  },
 };

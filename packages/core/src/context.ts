@@ -44,7 +44,7 @@ export abstract class Context implements TaskContext {
       if (this.reason !== undefined) controller.abort(this.reason);
       // A synchronous loop that watches the signal must see the interrupt too.
       Object.defineProperties(controller.signal, {
-        aborted: { get: () => this.isInterrupted() },
+        aborted: { get: () => this.isInterrupted(), configurable: true },
         reason: { get: () => this.reason },
         throwIfAborted: { value: this.throwIfInterrupted },
       });
@@ -93,7 +93,10 @@ export abstract class Context implements TaskContext {
 
   interrupt(reason: Error): void {
     this.markInterrupted(reason);
-    this.controller?.abort(this.reason);
+    if (this.controller === undefined) return;
+    // `abort` may read this property, and does nothing if it is true.
+    Reflect.deleteProperty(this.controller.signal, 'aborted');
+    this.controller.abort(this.reason);
   }
 
   /** Like `interrupt`, but calls no abort listener yet. */

@@ -1,8 +1,4 @@
 import { childProcesses } from '@threadwright/process';
 import { behaviourSuite } from '../../core/test/behaviour/suite.js';
 
-behaviourSuite({
-  sharesMemory: false,
-  threadFactory: ({ recycle, heapLimitMb }) =>
-    childProcesses({ recycle, resourceLimits: { maxOldGenerationSizeMb: heapLimitMb } }),
-});
+behaviourSuite({ sharesMemory: false, threadFactory: childProcesses });

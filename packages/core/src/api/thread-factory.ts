@@ -95,6 +95,11 @@ export interface OwnerConnection {
   takePermit?(): boolean;
   /** Stands in for `import()`, where the source was evaluated somewhere that has none, as `node:vm` is. */
   importModule?(url: string): Promise<object>;
+  /**
+   * There if the thread runs on its owner's event loop, and so must leave `process` and the globals alone. `tasks` may give
+   * the task module, which the thread then does not load.
+   */
+  readonly inline?: { tasks(url: string): object | undefined } | undefined;
   /** Ends the thread once its messages and output are on their way. */
   exit(code: number): void;
 }

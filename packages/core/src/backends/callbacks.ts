@@ -32,9 +32,10 @@ export function runCallback(
     : extras.asyncContext.runInAsyncScope(callback, callbacks, input);
 }
 
-/** A listener that fails is reported, and harms no task. */
+/** A listener that fails is reported, and harms no task. It hears nothing once its future has been rejected early. */
 export function tellProgress(task: Task, value: unknown, events: Pick<BackendEvents, 'reportError'>): void {
-  const { onProgress, asyncContext } = task.extras!;
+  const { onProgress, asyncContext, earlyOutcome } = task.extras!;
+  if (earlyOutcome !== undefined) return;
   const report = (error: unknown): void => events.reportError(error, { hook: 'onProgress', taskName: task.name });
   try {
     const result = asyncContext!.runInAsyncScope(onProgress!, undefined, value);

@@ -1,7 +1,9 @@
 // Imported, since fake timers replace the global one.
 import { performance } from 'node:perf_hooks';
 import { inNeutralContext } from './async-context.js';
+import { NativeDate } from './built-ins.js';
 import { TimeSlice } from './event-loop.js';
+import { IS_NODE } from './runtime.js';
 import { clearTimeout, machineTime, setTimeout } from './timers.js';
 
 export interface Timer {
@@ -60,6 +62,11 @@ export const timeSlice = new TimeSlice(systemClock.now);
 
 /** What `machineTime` read when the system clock was 0. With it, any thread or process can read the owner's clock. */
 export function clockOrigin(): number {
+  if (!IS_NODE) {
+    // There a new thread counts from the wall clock, which may have been set, or have run on through a suspension.
+    const byWallClock = NativeDate.now() - performance.now();
+    return Math.abs(byWallClock - performance.timeOrigin) < 2 ? performance.timeOrigin : byWallClock;
+  }
   let origin = Infinity;
   // A pause between the two readings only adds, so the least of a few is the truest.
   for (let attempt = 0; attempt < 5; attempt++) {

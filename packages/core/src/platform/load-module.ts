@@ -2,14 +2,12 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { IF_BUNDLED } from './bundle-advice.js';
+import { createRequire, prepareHook } from './require-hooks.js';
 
 /** The value of `--import` in `node --import tsx`, and the URL that the `tsx` command puts there. */
 const TSX_FLAG = /--import[= ]"?(tsx(?:\/esm)?|file:\S+\/tsx\/dist\/(?:loader|esm\/index)\.mjs)(?![^\s"])/;
 
-const USE_TSX = 'start Node with --import tsx';
-
-/** Loaded only when needed, to keep it out of most threads' start. */
-const createRequire = (from: string): NodeJS.Require => process.getBuiltinModule('node:module').createRequire(from);
+const USE_TSX = 'start Node with --import tsx (under Jest, it is enough to install tsx)';
 
 let importModule = (url: string): Promise<object> => import(url);
 
@@ -69,10 +67,12 @@ function dropDataUrls(error: unknown): void {
 }
 
 /** Loads a task module or a plugin's thread module, and returns the object that holds its functions. */
-export async function loadModule(url: string): Promise<object> {
-  const isFile = url.startsWith('file:');
+export async function loadModule(noted: string): Promise<object> {
+  const isFile = noted.startsWith('file:');
   if (isFile) tsxRegistered ??= registerTsxIfAskedFor();
   await tsxRegistered;
+  const { url, needsRequire } = prepareHook(noted);
+  if (needsRequire) return Object(createRequire(url)(fileURLToPath(url)));
   const namespace: object = await importModule(url).catch((error) => {
     dropDataUrls(error);
     throw isFile ? locateSyntaxError(error, url) : error;
@@ -104,6 +104,8 @@ export function adviceFor(error: unknown): string | undefined {
     case 'ERR_UNSUPPORTED_DIR_IMPORT':
       return 'Name the file itself, such as index.js, and not its folder.';
     case 'ERR_MODULE_NOT_FOUND':
+      // Deno gives a syntax error this code too.
+      if (String(message).includes('SyntaxError: ')) return undefined;
       return typeof url === 'string' && url.startsWith('file:')
         ? adviceForMissingFile(fileURLToPath(url))
         : `Install the package where the task module can find it. ${IF_BUNDLED}`;

@@ -1,10 +1,12 @@
 import { type ResourceLimits, SHARE_ENV, Worker } from 'node:worker_threads';
 import type { Thread, ThreadFactory, ThreadRequest } from '../api/thread-factory.js';
 import { checkOptions, optionRules } from '../options.js';
+import { connectOnDeno } from './deno/owner-side.js';
 import { WAIT_AT_EXIT, WorkerExitLock } from './exit-lock.js';
 import { factoryRules, type ThreadEnv, type ThreadFactoryOptions, threadSettings } from './factory-options.js';
 import { warnOfOverriddenLimits } from './heap-flags.js';
 import { warn } from './host.js';
+import { IS_DENO, IS_NODE } from './runtime.js';
 import { terminalScript } from './terminal.js';
 
 export interface WorkerThreadsOptions extends Omit<ThreadFactoryOptions, 'env'> {
@@ -23,7 +25,7 @@ export interface WorkerThreadsOptions extends Omit<ThreadFactoryOptions, 'env'> 
 const BOOTSTRAP = `data:text/javascript,${encodeURIComponent(`
 const { parentPort } = process.getBuiltinModule('node:worker_threads');
 const { Script } = process.getBuiltinModule('node:vm');
-parentPort.once('message', ({ exitWord, terminal, source, cachedData }) => {
+parentPort.once('message', ({ exitWord, terminal, source, cachedData, deno }) => {
 ${WAIT_AT_EXIT}
 if (terminal) new Script(terminal).runInThisContext();
 new Script(source, { cachedData }).runInThisContext()({
@@ -31,6 +33,7 @@ new Script(source, { cachedData }).runInThisContext()({
   listen: (listener) => parentPort.once('message', listener),
   importModule: (url) => import(url),
   exit: process.exit.bind(process),
+  ...(deno && new Script(deno.source).runInThisContext()(...deno.parameters)),
 });
 });
 //# sourceURL=threadwright:thread`)}`;
@@ -62,6 +65,18 @@ function checkWorkerOptions(options: WorkerThreadsOptions): void {
   });
 }
 
+/** Bun and Deno have none. */
+function eventLoopGauges(worker: Worker): Pick<Thread, 'activeMs' | 'isWaiting'> {
+  return {
+    activeMs: () => worker.performance.eventLoopUtilization().active,
+    // The time of a wait that is going on counts as idle, so two readings differ only during one.
+    isWaiting() {
+      const { idle } = worker.performance.eventLoopUtilization();
+      return worker.performance.eventLoopUtilization().idle > idle;
+    },
+  };
+}
+
 /** The default thread factory. */
 export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory {
   checkWorkerOptions(options);
@@ -76,7 +91,9 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
       if (process.permission?.has('worker') === false)
         throw new Error("Under Node's permission model, workerThreads() needs --allow-worker");
       const settings = threadSettings<NodeJS.Dict<string> | typeof SHARE_ENV>(workerOptions, request);
-      const worker = new Worker(new URL(BOOTSTRAP), { ...workerOptions, ...settings, name: request.name });
+      const piped = IS_DENO && onOutput !== undefined ? { stdout: true, stderr: true } : undefined;
+      const worker = new Worker(new URL(BOOTSTRAP), { ...workerOptions, ...settings, ...piped, name: request.name });
+      const deno = IS_DENO ? connectOnDeno(worker, request, piped !== undefined) : undefined;
       const exitLock = new WorkerExitLock(worker);
       let cause: { error: unknown } | undefined;
       worker.on('error', (error) => {
@@ -98,11 +115,15 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
         exitLock.kill();
         throw error;
       }
-      worker.postMessage({
-        ...compiled(request.source),
-        exitWord: exitLock.word,
-        terminal: onOutput === undefined && terminalScript(),
-      });
+      worker.postMessage(
+        {
+          ...compiled(request.source),
+          exitWord: exitLock.word,
+          terminal: onOutput === undefined && terminalScript(),
+          deno: deno?.start,
+        },
+        deno?.transfer,
+      );
       // After its first message the pool talks through a port of its own, which leaves `parentPort` to the user.
       return {
         daemon,
@@ -111,13 +132,8 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
         sharesMemory: true,
         threadId: worker.threadId,
         send: (message, transfer) => worker.postMessage(message, transfer),
-        activeMs: () => worker.performance.eventLoopUtilization().active,
-        // The time of a wait that is going on counts as idle, so two readings differ only during one.
-        isWaiting() {
-          const { idle } = worker.performance.eventLoopUtilization();
-          return worker.performance.eventLoopUtilization().idle > idle;
-        },
         terminate: () => exitLock.kill(),
+        ...(IS_NODE ? eventLoopGauges(worker) : deno?.thread),
       };
     },
   };

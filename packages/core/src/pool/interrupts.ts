@@ -29,6 +29,10 @@ interface Parts {
 
 const isOverdue = (task: Task): boolean => task.extras?.interrupt === 'overdue';
 
+/** A generator that stands at its `yield` runs no code, so it cannot be what blocks its thread. */
+const isStanding = ({ state, extras }: Task): boolean =>
+  state === PAUSED && extras!.stream !== undefined && extras!.subtasks === undefined;
+
 /** Ends tasks early: takes out those that have not started, signals those that have, and kills threads that ignore it. */
 export class Interrupts {
   /** Threads that have an overdue task, and are spared for the sake of their others. Each has a timer for its answer. */
@@ -128,13 +132,14 @@ export class Interrupts {
     const { backend, settings, operations, exits } = this.parts;
     const check = (): void => {
       backend.collect();
-      const suspects = backend.tasksOf(worker).filter(isOverdue);
+      const suspects = backend.tasksOf(worker).filter((task) => isOverdue(task) && !isStanding(task));
       if (suspects.length === 0 || !backend.isBlocked?.(worker, suspects)) {
         this.awaitAnswer(worker);
         return;
       }
       const { name } = worker.info;
-      const message = `Thread ${name} was killed, since task "${suspects[0]!.name}" ignored its interrupt and blocked it`;
+      // Node cannot say whose code runs after an `await`, so the message says only what is known.
+      const message = `Thread ${name} was killed, since it stayed blocked while its interrupted task "${suspects[0]!.name}" had not stopped`;
       exits.kill(worker, new ThreadCrashError(message, name));
     };
     backend.ping?.(worker);

@@ -64,6 +64,8 @@ export const WANTS_INPUT = 9;
 /** It has lent its place on the thread. The owner replies with `SEEN`. */
 export const PAUSED = 10;
 export const RESUMED = 11;
+/** From a thread without shared memory: a task that began beside others has reached its first `await`. */
+export const LEFT_CALL = 14;
 
 // The owner's replies are `RETURNED`, `THREW` and these.
 
@@ -172,6 +174,8 @@ export interface RecordMessage {
   readonly startedAt: number;
   readonly endedAt: number;
   readonly value: PackedValue | undefined;
+  /** On a `STARTED`: the task's code has the thread until its outcome or its `LEFT_CALL`. */
+  readonly isInCall?: true;
 }
 
 export interface OutputMessage {

@@ -6,7 +6,7 @@ import { Thread } from './thread.js';
 
 /** The entry of the script that every thread evaluates. The build bundles it into `ThreadRequest.source`. */
 export function main(connection: OwnerConnection): void {
-  removeScriptGlobals();
+  if (connection.inline === undefined) removeScriptGlobals();
   if (connection.importModule !== undefined) importThrough(connection.importModule);
   let thread: Thread | undefined;
   connection.listen((message) => {

@@ -2,8 +2,10 @@ import type { OwnerConnection } from '../api/thread-factory.js';
 import {
   ANNOUNCE,
   hasValue,
+  LEFT_CALL,
   type Offer,
   type OwnerMessage,
+  STARTED,
   THREW,
   type ThreadMessage,
   type Ticket,
@@ -20,6 +22,9 @@ export class MessageLink implements Link {
   private readonly listener: LinkListener;
   private readonly offers: Offer[] = [];
   private claimed: Offer[2] | undefined = undefined;
+  private hasOtherTasks = false;
+  /** The task that is inside its call, if it began beside others. The owner must not blame those if it blocks. */
+  private inCall: number | undefined = undefined;
 
   constructor(connection: OwnerConnection, listener: LinkListener) {
     this.connection = connection;
@@ -30,6 +35,7 @@ export class MessageLink implements Link {
   /** The owner takes an offer that is not announced to begin only after the task before it has ended. */
   peek(hasOtherTasks: boolean): Ticket | undefined {
     const offer = this.offers[0];
+    this.hasOtherTasks = hasOtherTasks;
     if (offer === undefined || (hasOtherTasks && (offer[1] & ANNOUNCE) === 0)) return undefined;
     return { runId: offer[0], header: offer[1], timeoutMs: offer[3] ?? Infinity, startBy: offer[4] ?? Infinity };
   }
@@ -40,6 +46,7 @@ export class MessageLink implements Link {
 
   claim(): boolean {
     const isPermitted = this.connection.takePermit!();
+    if (isPermitted && this.hasOtherTasks) this.inCall = this.offers[0]![0];
     if (isPermitted) this.claimed = this.offers.shift()![2];
     else this.offers.length = 0;
     return isPermitted;
@@ -68,7 +75,9 @@ export class MessageLink implements Link {
     let packed: PackedValue | undefined;
     if (hasValue(kind)) packed = kind === THREW ? packThrown(value) : pack(value, transfer);
     if (transfer !== undefined) takeOwnership(packed, transfer);
-    this.send({ type: 'record', kind, runId, startedAt, endedAt, value: packed }, packed?.transfer);
+    const record = { type: 'record', kind, runId, startedAt, endedAt, value: packed } as const;
+    this.send(kind === STARTED && runId === this.inCall ? { ...record, isInCall: true } : record, packed?.transfer);
+    if (kind <= THREW) this.inCall = undefined;
     return packed?.size ?? 0;
   }
 
@@ -98,13 +107,17 @@ export class MessageLink implements Link {
     this.connection.keepAlive?.(keeps);
   }
 
+  leftCall(): void {
+    if (this.inCall !== undefined) this.report(LEFT_CALL, this.inCall, 0, 0);
+    this.inCall = undefined;
+  }
+
   linger(): boolean {
     return false;
   }
 
   // All that it waits for comes as a message, and the owner can see none of its state.
   begins(): void {}
-  leftCall(): void {}
   showLoad(): void {}
   sleep(): void {}
   yielding(): void {}

@@ -61,8 +61,10 @@ export class Places {
   /** Call this when no task's code is running. True if it has let a generator go on. */
   update(mayResume: boolean): boolean {
     if (this.forking.size > 0) this.pauseThoseThatWait();
-    if (!mayResume || this.mayGoOn.size === 0 || this.heldCount >= this.count) return false;
-    const [run] = this.mayGoOn as Iterable<Run> as [Run];
+    if (!mayResume || this.mayGoOn.size === 0) return false;
+    // An interrupted one needs no place to stop in. If it waited for one, it would seem to ignore the interrupt.
+    const run = [...this.mayGoOn].find(({ reason }) => this.heldCount < this.count || reason !== undefined);
+    if (run === undefined) return false;
     this.mayGoOn.delete(run);
     this.standing.get(run)!();
     this.standing.delete(run);

@@ -1,4 +1,5 @@
 import type { RecycleLimits } from '../api/thread-factory.js';
+import { usedHeapBytes } from '../platform/thread-process.js';
 
 /** Tells when a thread has passed one of its factory's limits. */
 export class Recycling {
@@ -16,11 +17,6 @@ export class Recycling {
   }
 
   isHeapTooLarge(): boolean {
-    // Loaded only when asked for, to keep it out of every thread's start.
-    const { aboveHeapBytes } = this;
-    return (
-      aboveHeapBytes !== undefined &&
-      process.getBuiltinModule('node:v8').getHeapStatistics().used_heap_size > aboveHeapBytes
-    );
+    return this.aboveHeapBytes !== undefined && usedHeapBytes() > this.aboveHeapBytes;
   }
 }

@@ -1,8 +1,9 @@
 import type { Future, SubtaskOptions } from '../api/task.js';
 import { abortError, CancellationError, isInterruptEcho } from '../errors.js';
 import { checkOptions } from '../options.js';
-import { ignore, recordOutcome } from '../pool/future.js';
+import { ignore } from '../pool/future.js';
 import { SUBTASK_RULES } from '../pool/task-rules.js';
+import { SubtaskFuture } from '../subtask-future.js';
 import { CALL, CANCEL, CANCELLED, NO_RUN, RETURNED, SUBMIT, THREW } from '../transport/protocol.js';
 import { locateUncopyable } from '../uncopyable.js';
 import { pack, type Transferable } from '../values/index.js';
@@ -17,28 +18,6 @@ interface Pending {
   readonly run: Run;
   readonly isSubtask: boolean;
   settle(kind: number, value: unknown): void;
-}
-
-/**
- * A parent may await its subtasks one after another, so a later one's failure must not count as unhandled while it
- * waits. This knows whether the task ever looked.
- */
-class SubtaskFuture extends Promise<unknown> implements Future<unknown> {
-  static override get [Symbol.species](): PromiseConstructor {
-    return Promise;
-  }
-
-  isObserved = false;
-  cancel: Future<unknown>['cancel'] = () => false;
-
-  // biome-ignore lint/suspicious/noThenProperty: it is a Promise
-  override then<Fulfilled, Rejected>(
-    onFulfilled?: ((value: unknown) => Fulfilled | PromiseLike<Fulfilled>) | null,
-    onRejected?: ((error: unknown) => Rejected | PromiseLike<Rejected>) | null,
-  ): Promise<Fulfilled | Rejected> {
-    this.isObserved = true;
-    return super.then(onFulfilled, onRejected);
-  }
 }
 
 /** What tasks ask of the owner, until it has replied: calls of its callbacks, and subtasks. */
@@ -96,41 +75,23 @@ export class Requests {
   }
 
   submit(run: Run, name: string, input: unknown, options: SubtaskOptions = {}): Future<unknown> {
-    let settle!: Pending['settle'];
-    let isSettled = false;
-    const future: SubtaskFuture = new SubtaskFuture((resolve, reject) => {
-      settle = (kind, value) => {
-        if (isSettled) return;
-        isSettled = true;
-        const isCancelled = kind === CANCELLED && value instanceof CancellationError;
-        recordOutcome(
-          future,
-          kind === RETURNED ? 'success' : isCancelled ? 'cancelled' : 'failed',
-          value,
-          kind === CANCELLED,
-        );
-        if (kind === RETURNED) return resolve(value);
-        Promise.prototype.then.call(future, undefined, ignore);
-        reject(value);
-        if (kind === THREW) this.failed(run, future, value);
-      };
-    });
+    const future = new SubtaskFuture();
+    const settle: Pending['settle'] = (kind, value) => {
+      if (future.isSettled) return;
+      if (kind === RETURNED) future.succeed(value);
+      else future.fail(value, kind === CANCELLED);
+      if (kind === THREW) this.failed(run, future, value);
+    };
     try {
       checkOptions(options, SUBTASK_RULES);
       if (run.runId === NO_RUN) throw new TypeError('A broadcast cannot submit subtasks');
       const { signal, transfer, ...rest } = options;
       if (signal?.aborted) settle(CANCELLED, abortError(`Task "${name}"`, signal));
-      else
-        this.watchSubtask(
-          run,
-          future,
-          this.send(SUBMIT, run, name, input, rest, transfer),
-          settle,
-          () => isSettled,
-          name,
-          signal,
-        );
+      else this.watchSubtask(run, future, this.send(SUBMIT, run, name, input, rest, transfer), settle, name, signal);
     } catch (error) {
+      // With no task left to look at the future, this is a rejection like any other.
+      if (run.state === 'ended' && error !== run.reason)
+        return Object.assign(Promise.reject(error), { cancel: future.cancel });
       settle(error === run.reason ? CANCELLED : THREW, error);
     }
     return future;
@@ -180,12 +141,11 @@ export class Requests {
     future: SubtaskFuture,
     request: number,
     settle: Pending['settle'],
-    isSettled: () => boolean,
     name: string,
     signal: AbortSignal | undefined,
   ): void {
     const cancel = (error: Error, mayInterrupt: boolean): boolean => {
-      if (isSettled()) return false;
+      if (future.isSettled) return false;
       this.link.report(CANCEL, NO_RUN, 0, 0, [request, mayInterrupt]);
       settle(CANCELLED, error);
       return true;
@@ -201,7 +161,7 @@ export class Requests {
       settle: (kind, value) => {
         signal?.removeEventListener('abort', abort);
         // It failed by itself before the owner had heard of the cancellation.
-        if (kind === THREW && isSettled()) this.reportFailure('a subtask', value, run.taskName);
+        if (kind === THREW && future.isSettled) this.reportFailure('a subtask', value, run.taskName);
         settle(kind, value);
       },
     });

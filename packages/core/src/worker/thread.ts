@@ -75,6 +75,7 @@ export class Thread implements LinkListener {
     this.requests = requests;
     this.runs = runs;
     this.deathWatch = new DeathWatch(
+      connection.inline === undefined,
       () => this.announceDeath(undefined),
       (error) => this.die(error),
     );
@@ -112,7 +113,7 @@ export class Thread implements LinkListener {
     };
     Reflect.set(globalThis, CURRENT_THREAD, Object.freeze(current));
     if (start.shared !== undefined) forwardOutput((message) => link.send(message), new Int32Array(start.shared.memory));
-    keepOutputOpen();
+    if (this.connection.inline === undefined) keepOutputOpen();
     await this.occupy(async () => {
       for (const step of start.installs) await steps.run(step);
       this.table.module = await this.loadTasks();
@@ -173,6 +174,8 @@ export class Thread implements LinkListener {
   /** As in a program of its own, an `await` that nothing is left to settle ends the thread. */
   private async loadTasks(): Promise<object> {
     const { link, start } = this;
+    const given = this.connection.inline?.tasks(start.tasks);
+    if (given !== undefined) return given;
     const giveUp = (): void =>
       this.die(new Error(`A top-level await in ${start.tasks}, or in a module that it imports, can never settle`));
     link.keepAlive(false);

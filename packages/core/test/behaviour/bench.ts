@@ -1,17 +1,24 @@
 import { writeFileSync } from 'node:fs';
-import { type RecycleLimits, type ThreadFactory, ThreadPoolExecutor } from '@threadwright/core';
+import { type ThreadFactory, type ThreadFactoryOptions, ThreadPoolExecutor } from '@threadwright/core';
 import { it as base, expect } from 'vitest';
-import { open, opened } from '../support/latch.mjs';
+import { isOpen, open, opened } from '../support/latch.mjs';
 import { scratch } from '../support/scratch.js';
 
 /** The kind of thread under test. */
 export interface Subject {
-  /** Makes a factory whose threads keep to these limits, where given. */
-  threadFactory(limits: { recycle?: RecycleLimits; heapLimitMb?: number }): ThreadFactory;
+  threadFactory(options: ThreadFactoryOptions): ThreadFactory;
   readonly sharesMemory: boolean;
+  /** True sends every input to a thread that shares memory by message, as a large or special one goes. */
+  readonly inputsByMessage?: boolean;
 }
 
-const TASKS = new URL('../support/tasks.mjs', import.meta.url);
+/** No input that holds shared memory can itself be written there, and an attachment travels with its input. */
+const BY_MESSAGE = { name: 'byMessage', attach: () => new SharedArrayBuffer(0) };
+
+/** Longer than a thread has to answer before it counts as blocked. */
+export const LONG_BLOCK_MS = 800;
+
+export const TASKS = new URL('../support/tasks.mjs', import.meta.url);
 
 /** A plugin whose thread module does what `options` say. `copy` gives each of several plugins a module of its own. */
 export function threadPlugin(options, copy = '') {
@@ -30,6 +37,19 @@ export function failureOf(promise) {
   );
 }
 
+export async function collect(iterable) {
+  const values = [];
+  for await (const value of iterable) values.push(value);
+  return values;
+}
+
+/** A promise, and the functions that settle it. */
+export function deferred() {
+  const parts = {};
+  const promise = new Promise((resolve, reject) => Object.assign(parts, { resolve, reject }));
+  return { promise, ...parts };
+}
+
 /** One test's pools and latches. The test fails if it leaves an uncaught error unread, or a pool that cannot stop. */
 function makeBench(subject: Subject) {
   const latch = scratch();
@@ -38,14 +58,16 @@ function makeBench(subject: Subject) {
   const exits = [];
 
   /** One thread, unless the options say otherwise. */
-  function start({ recycle, heapLimitMb, plugins = [], ...options }: Record<string, never> = {}) {
+  function start({ recycle, heapLimitMb, factory, plugins = [], ...options }: Record<string, never> = {}) {
+    const resourceLimits = heapLimitMb && { maxOldGenerationSizeMb: heapLimitMb };
+    const noteExits = { onThreadExit: (thread, end) => void exits.push({ name: thread.name, ...end }) };
     const pool = new ThreadPoolExecutor({
       tasks: TASKS,
       name: 'test',
       corePoolSize: 1,
-      threadFactory: subject.threadFactory({ recycle, heapLimitMb }),
+      threadFactory: subject.threadFactory({ recycle, resourceLimits, ...factory }),
       onUncaughtError: (error, origin) => uncaught.push({ error, ...origin }),
-      plugins: [{ onThreadExit: (thread, end) => void exits.push({ name: thread.name, ...end }) }, ...plugins],
+      plugins: [noteExits, ...(subject.inputsByMessage ? [BY_MESSAGE] : []), ...plugins],
       ...options,
     });
     pools.push(pool);
@@ -54,10 +76,21 @@ function makeBench(subject: Subject) {
 
   /** Submits a task that takes latches, and resolves once it runs. */
   async function occupy(pool, name = 'hold', options = undefined) {
+    const task = enqueue(pool, name, options);
+    await Promise.race([task.started(), task.future]);
+    return task;
+  }
+
+  /** Submits a task that takes latches. It may not start for some time. */
+  function enqueue(pool, name = 'hold', options = undefined) {
     const latches = { started: latch(), release: latch(), seen: latch() };
-    const future = pool.submit(name, latches, options);
-    await Promise.race([opened(latches.started), future]);
-    return { future, seen: latches.seen, release: () => open(latches.release) };
+    return {
+      future: pool.submit(name, latches, options),
+      seen: latches.seen,
+      started: () => opened(latches.started),
+      hasStarted: () => isOpen(latches.started),
+      release: () => open(latches.release),
+    };
   }
 
   /** Writes a task module, which can use `note` and has the usual tasks. Writing it again replaces it. */
@@ -76,7 +109,7 @@ function makeBench(subject: Subject) {
     expect(uncaught, 'uncaught errors that the test did not take').toEqual([]);
   }
 
-  return { start, occupy, latch, writeTasks, uncaught, exits, finish };
+  return { start, occupy, enqueue, latch, writeTasks, uncaught, exits, finish };
 }
 
 /** `it`, whose body is given a bench. */

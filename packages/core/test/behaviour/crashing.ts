@@ -167,7 +167,7 @@ export function crashing(subject: Subject): void {
     for (const error of errors) expect(error).toBeInstanceOf(ThreadCrashError);
   });
 
-  if (subject.sharesMemory) {
+  if (subject.sharesMemory && !subject.inputsByMessage) {
     it('results that the owner has not yet read survive their thread', async ({ start, latch }) => {
       const pool = start();
       await pool.prestartAllCoreThreads();

@@ -158,7 +158,7 @@ export function interrupting(subject: Subject): void {
     const next = pool.submit('record', { journal, line: 'next' });
     blockFor(10);
     release();
-    if (subject.sharesMemory) blockUntil(() => isOpen(journal));
+    if (subject.sharesMemory && !subject.inputsByMessage) blockUntil(() => isOpen(journal));
     expect(await late).toBeInstanceOf(TimeoutError);
     await next;
     expect(notes(journal)).toEqual(['next']);

@@ -3,9 +3,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { blockFor, blockUntil, isOpen, note, open, opened } from './latch.mjs';
+import { currentThread } from '@threadwright/core/thread';
+import { blockFor, blockUntil, isOpen, note, notes, open, opened } from './latch.mjs';
 
 export * from './failing-tasks.mjs';
+export * from './owner-tasks.mjs';
 export * from './value-tasks.mjs';
 
 export const echo = (value) => value;
@@ -32,6 +34,24 @@ export function block({ started, release }, context) {
   blockUntil(() => isOpen(release));
   return context.threadName;
 }
+
+/** Like `block`, but only once `release` is open, and until `seen` is. */
+export async function holdThenBlock({ started, release, seen }, context) {
+  await hold({ started, release }, context);
+  note(seen, 'blocking');
+  blockUntil(() => notes(seen).length > 1);
+  return context.threadName;
+}
+
+/** Notes its start and its end, with a turn of the event loop between. */
+export async function span({ journal, line, fails }) {
+  note(journal, `+${line}`);
+  await sleep(1);
+  note(journal, `-${line}`);
+  if (fails) throw new Error(line);
+}
+
+export const slot = () => currentThread().slot;
 
 export function spin({ started }) {
   open(started);
@@ -93,11 +113,18 @@ export function nativeCall({ started, release }) {
   execFileSync(process.execPath, ['-e', script, started, release], { stdio: 'ignore' });
 }
 
-export function* count({ ended }) {
+export function* count({ limit = Infinity, ended }) {
   try {
-    for (let number = 0; ; number++) yield number;
+    for (let number = 0; number < limit; number++) yield number;
   } finally {
     open(ended);
+  }
+}
+
+export function* yieldMegabytes({ journal }) {
+  for (;;) {
+    note(journal, '');
+    yield new Uint8Array(1 << 20);
   }
 }
 

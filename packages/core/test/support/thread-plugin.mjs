@@ -22,7 +22,7 @@ export const tearDown = () => hook('tearDown');
 const AROUND = {
   passes: (run) => run(),
   async awaits(run, { name, context }) {
-    await hook(`before ${name} ${JSON.stringify(context.attachments)}`);
+    await hook(`before ${name} ${JSON.stringify({ ...context.attachments, byMessage: undefined })}`);
     try {
       return await run();
     } finally {

@@ -25,7 +25,7 @@ export class Failure {
   addUnobservedEnd(): void {
     if (this.#unobservedEnds++ > 0 || this.#quiet) return;
     // Most ends get a further stage in the same turn. For the rest, Node decides when a rejection counts as unhandled.
-    queueMicrotask(() => {
+    void Promise.resolve().then(() => {
       if (this.#unobservedEnds > 0) this.#report ??= Promise.reject(this.error);
     });
   }

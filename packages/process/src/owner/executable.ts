@@ -6,6 +6,13 @@ import { STARTED_BY } from '../setup.js';
  * whose pool would then start another, without end.
  */
 export function envToRunAsNode(): NodeJS.Dict<string> {
+  const runtime = ['Bun', 'Deno'].find((name) => name.toLowerCase() in process.versions);
+  if (runtime) {
+    throw new Error(
+      `childProcesses() cannot work on ${runtime}, which does not give a child its script and its extra pipes as ` +
+        'Node does. Use workerThreads()',
+    );
+  }
   if (process.getBuiltinModule('node:sea')?.isSea()) {
     throw new Error(
       'childProcesses() cannot work in a single executable application, whose binary runs nothing but the ' +

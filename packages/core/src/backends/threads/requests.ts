@@ -1,7 +1,7 @@
 import type { SubtaskOptions } from '../../api/task.js';
 import type { Callbacks } from '../../api/task-types.js';
 import { isThenable } from '../../context.js';
-import { CancellationError, isInterruptEcho } from '../../errors.js';
+import { CancellationError, isInterruptEcho, ThreadCrashError } from '../../errors.js';
 import type { BackendEvents } from '../../pool/backend.js';
 import { ENDED, type Task } from '../../pool/task.js';
 import type { Endpoint } from '../../transport/endpoint.js';
@@ -66,6 +66,8 @@ export class Requests {
     const task = new ThreadTask(events.nextTaskId(), name, input);
     const settle = (kind: number, value: unknown): void => {
       this.subtasks.delete(request);
+      // The parent is about to fail of the same crash, so its owner hears of it.
+      if (this.endpoint === undefined && parent.state !== ENDED && value instanceof ThreadCrashError) return;
       events.operations.later(() => this.reply(request, kind, value, parent, name, 'task'));
     };
     task.resolve = (value) => settle(RETURNED, value);

@@ -11,6 +11,7 @@ import {
   HAS_DEADLINES,
   hasValue,
   isError,
+  LEFT_CALL,
   MOST_PAUSED_GENERATORS,
   type Offer,
   PAUSED,
@@ -48,6 +49,7 @@ export class MessageEndpoint implements Endpoint {
   private readonly begun = new Map<ThreadTask, number>();
   private readonly paused = new Set<ThreadTask>();
   private pausedGenerators = 0;
+  private inCall: number | undefined = undefined;
   /** Serial tasks that another has followed, so that their records are on the way. */
   private readonly ended = new WeakSet<ThreadTask>();
   private readonly parts: TransportParts;
@@ -92,8 +94,8 @@ export class MessageEndpoint implements Endpoint {
     return (task.header & HAS_DEADLINES) === 0 ? (this.begun.get(task) ?? this.offeredAt) : undefined;
   }
 
-  isInCall(): boolean {
-    return false;
+  isInCall(task: ThreadTask): boolean {
+    return task.runId === this.inCall;
   }
 
   hasEnded(task: ThreadTask): boolean {
@@ -186,8 +188,11 @@ export class MessageEndpoint implements Endpoint {
     this.holdsRecalled = false;
   }
 
-  receive({ kind, runId, value, startedAt, endedAt }: RecordMessage): void {
+  receive({ kind, runId, value, startedAt, endedAt, isInCall }: RecordMessage): void {
     const { peer, parts } = this;
+    if (isInCall) this.inCall = runId;
+    else if (kind <= THREW || kind === LEFT_CALL) this.inCall = undefined;
+    if (kind === LEFT_CALL) return;
     const task = parts.windows.find(runId, peer.slot);
     if (task !== undefined) this.track(task, kind, endedAt - startedAt);
     let unpacked: unknown;
