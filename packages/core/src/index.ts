@@ -7,6 +7,7 @@ export type {
   GracefulShutdownOptions,
   PoolStats,
   Reconfiguration,
+  RunningTask,
   RunState,
   ShutdownReport,
   ThreadInfo,
@@ -83,12 +84,14 @@ export {
 export { type SignalShutdownOptions, shutdownOnSignals } from './platform/shutdown-on-signals.js';
 export { taskModule } from './platform/task-module.js';
 export { type WorkerThreadsOptions, workerThreads } from './platform/worker-threads.js';
-export { exceptionNow, futureState, resultNow } from './pool/future.js';
+export { exceptionNow, futureState, recordOutcome, resultNow } from './pool/future.js';
 export { slotOfKey } from './pool/keys.js';
+export { checkTaskOptions } from './pool/task-rules.js';
 export {
   deserializeValue,
   type ErrorClass,
   type ErrorRecord,
+  errorClassName,
   errorFromRecord,
   errorToRecord,
   MAX_VALUE_BYTES,

@@ -126,6 +126,10 @@ export interface ThreadInfo {
   readonly pid: number | undefined;
 }
 
+export interface RunningTask extends TaskInfo {
+  readonly startedAt: number;
+}
+
 /** Every time in this API is in milliseconds on the owner's `performance.now()` clock, whichever thread took it. */
 export interface ThreadStatus extends ThreadInfo {
   /** A `'retiring'` thread is on its way out. A `'terminating'` one was told to die, and has not yet. */
@@ -135,7 +139,7 @@ export interface ThreadStatus extends ThreadInfo {
   /** How long its event loop has worked, as opposed to waited for events, if its factory can tell. */
   readonly activeMs: number | undefined;
   /** The tasks that it has begun and not finished, oldest first. */
-  readonly tasks: readonly TaskInfo[];
+  readonly tasks: readonly RunningTask[];
   /** The first of `tasks`. */
   readonly task: TaskInfo | undefined;
   /** When it began `task`. */

@@ -50,7 +50,8 @@ export function detachFuture(future: Promise<unknown>): void {
 
 /** Whether the future has settled, and how. `'running'` includes waiting in the queue, as in the JDK. */
 export function futureState(future: Future<unknown>): FutureState {
-  if (typeof Object(future).cancel !== 'function')
+  // A `CompletableFuture` has `cancel` too, but keeps its state elsewhere and would always read as running.
+  if (typeof Object(future).cancel !== 'function' || future[Symbol.toStringTag] !== 'Promise')
     throw invalidOption('future', future, "a future from a pool's submit");
   return (future as Recorded)[STATE] ?? 'running';
 }

@@ -1,5 +1,5 @@
 import type { SubtaskOptions, TaskOptions } from '../api/task.js';
-import { type OptionRule, optionRules } from '../options.js';
+import { checkOptions, invalidOption, type OptionRule, optionRules } from '../options.js';
 
 const KEY: OptionRule = ['a string or a number', (key) => typeof key === 'string' || typeof key === 'number'];
 
@@ -24,3 +24,14 @@ export const TASK_RULES: Record<keyof TaskOptions, OptionRule> = {
   callbacks: CALLBACKS,
   onProgress: optionRules.function,
 };
+
+export function refuseThreadOptions({ transfer, threadKey }: Pick<TaskOptions, 'transfer' | 'threadKey'>): void {
+  if (transfer !== undefined) throw invalidOption('transfer', transfer, 'left out for a closure');
+  if (threadKey !== undefined) throw invalidOption('threadKey', threadKey, 'left out for a closure');
+}
+
+/** Throws what a submission to `pool` would fail with, for code that takes options now and submits the task later. */
+export function checkTaskOptions(options: TaskOptions, pool: { readonly hasThreads: boolean }): void {
+  checkOptions(options, TASK_RULES);
+  if (!pool.hasThreads) refuseThreadOptions(options);
+}

@@ -112,7 +112,9 @@ export class Workers {
     if (worker.isKilled) state = 'terminating';
     else if (runs.length > 0) state = 'running';
     else if (worker.exitReason !== undefined) state = 'retiring';
-    const tasks = runs.map(({ task }) => task.describe());
+    const tasks = runs
+      .map(({ task, startedAt }) => ({ ...task.describe(), startedAt }))
+      .sort((one, other) => one.startedAt - other.startedAt);
     return {
       ...worker.info,
       state,
@@ -120,7 +122,7 @@ export class Workers {
       completedTaskCount: worker.completed,
       activeMs: backend.activeMs?.(worker),
       task: tasks[0],
-      startedAt: runs[0]?.startedAt,
+      startedAt: tasks[0]?.startedAt,
       tasks,
     };
   }

@@ -1,4 +1,5 @@
 import { getPrototypeOf, globalsNamed, NativeError } from '../platform/built-ins.js';
+import { processWide } from '../platform/process-wide.js';
 import { isNativeFunction, ownValue } from './kinds.js';
 
 /** A subclass of Error, whatever its constructor takes. */
@@ -33,7 +34,7 @@ const builtInClasses = [
 ];
 
 /** The classes that received errors had where they were made, which this thread may not have registered. */
-const originalClasses = new WeakMap<object, readonly string[]>();
+const originalClasses = processWide('originalErrorClasses', () => new WeakMap<object, readonly string[]>());
 
 /** Bounds the walk up a prototype chain, which a Proxy can make endless. */
 const MAX_ANCESTORS = 100;
@@ -72,6 +73,12 @@ export function builtInClass(name: string): ErrorClass | undefined {
 /** Lets an error that is passed on, as the input of a stream or of a stored task is, arrive as its original would. */
 export function rememberClasses(error: Error, classes: readonly string[]): void {
   originalClasses.set(error, classes);
+}
+
+/** The name of the class that an error had where it was made, even if this thread has not registered that class. */
+export function errorClassName(error: Error): string {
+  const { type, classes } = ancestryOf(error);
+  return classes.find((name) => name !== '') ?? type;
 }
 
 /** The nearest built-in class of `error`, and the names of the classes between the two, nearest first. */

@@ -6,6 +6,7 @@ import { soon } from '../../platform/event-loop.js';
 import { ensureStack } from '../../platform/stack.js';
 import type { Backend, BackendEvents, LocalCall } from '../../pool/backend.js';
 import type { Task } from '../../pool/task.js';
+import { refuseThreadOptions } from '../../pool/task-rules.js';
 import type { Worker } from '../../pool/worker.js';
 import { LocalContext, type LocalHost } from '../local-context.js';
 import type { ClosureTask } from './closure-task.js';
@@ -89,8 +90,7 @@ export class InlineBackend implements Backend, LocalHost {
   prepare(task: Task): void {
     const { input, extras } = task;
     if (typeof input !== 'function') throw invalidOption('A task', input, 'a function');
-    if (extras?.transfer !== undefined) throw invalidOption('transfer', extras.transfer, 'left out for a closure');
-    if (extras?.threadKey !== undefined) throw invalidOption('threadKey', extras.threadKey, 'left out for a closure');
+    if (extras !== undefined) refuseThreadOptions(extras);
   }
 
   accept(): void {}
