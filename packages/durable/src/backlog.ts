@@ -21,6 +21,7 @@ import {
   checkAddOptions,
   checkPage,
   type Page,
+  refuseOptions,
   type Settings,
   toSettings,
 } from './options.js';
@@ -64,8 +65,9 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
   async add(name: string, input?: unknown, options: AddOptions = {}): Promise<string> {
     if (typeof name !== 'string' || name === '')
       throw new TypeError(`Backlog.add needs a task's name, but got ${inspect(name)}`);
-    checkAddOptions(options);
-    const task = this.#prepare(name, { input, priority: options.priority, timeoutMs: options.timeoutMs }, 0);
+    checkAddOptions(name, options);
+    const { priority, timeoutMs, threadKey } = options;
+    const task = this.#prepare(name, { input, priority, timeoutMs, threadKey }, 0);
     await this.#batcher.add(task);
     return task.id;
   }
@@ -137,8 +139,10 @@ export class Backlog<Tasks = UntypedTasks> implements Plugin, AsyncDisposable {
     return { id: randomUUID(), name, record: encodeRecord(name, payload), attempts };
   }
 
-  #storeFromPool({ name, priority, timeoutMs }: TaskInfo, input: unknown, attempts: number): Handover {
-    const task = this.#prepare(name, { input, priority, timeoutMs }, attempts);
+  #storeFromPool(info: TaskInfo, input: unknown, attempts: number): Handover {
+    const { name, priority, timeoutMs, orderKey, threadKey, localOptions = [] } = info;
+    refuseOptions(name, orderKey === undefined ? localOptions : ['orderKey', ...localOptions]);
+    const task = this.#prepare(name, { input, priority, timeoutMs, threadKey }, attempts);
     return this.#batcher.add(task).then(
       () => new BackloggedError(name, task.id),
       (cause) => {

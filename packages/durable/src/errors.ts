@@ -19,7 +19,7 @@ export class BackloggedError extends Error {
   }
 }
 
-/** The input cannot outlive the process, or is past a limit. Nothing was stored. */
+/** The input or an option cannot outlive the process, or the input is past a limit. Nothing was stored. */
 export class UnstorableInputError extends Error {
   override readonly name = 'UnstorableInputError';
   readonly code = 'ERR_THREADWRIGHT_UNSTORABLE';

@@ -1,4 +1,5 @@
-import { checkOptions, type OptionRule, optionRules } from '@threadwright/core';
+import { checkOptions, checkTaskOptions, type OptionRule, optionRules, type TaskKey } from '@threadwright/core';
+import { UnstorableInputError } from './errors.js';
 
 export interface BacklogOptions {
   /** A task goes to the dead letters when this attempt, or a later one, fails. Default 5. */
@@ -7,7 +8,7 @@ export interface BacklogOptions {
   backoffMs?: number | undefined;
   /** Where the doubling stops. Default 300,000. */
   maxBackoffMs?: number | undefined;
-  /** The most tasks to lease for each thread of the pool's maximum size. Only quick tasks go above 2. Default 16. */
+  /** The most tasks to lease for each that the pool can run at once. Only quick tasks go above 2. Default 16. */
   leasesPerThread?: number | undefined;
 }
 
@@ -18,6 +19,8 @@ export interface AddOptions {
   priority?: number | undefined;
   /** How long each attempt may run. */
   timeoutMs?: number | undefined;
+  /** Given to the pool with the task, in whichever process runs it. */
+  threadKey?: TaskKey | undefined;
 }
 
 export interface Page {
@@ -51,13 +54,36 @@ export function toSettings(options: BacklogOptions): Settings {
   return { maxAttempts, backoffMs, maxBackoffMs, leasesPerThread };
 }
 
+/** What the backlog asks beyond core's rules for a task's options. */
 const ADD_RULES: Record<keyof AddOptions, OptionRule> = {
-  priority: ['a finite number', Number.isFinite],
+  priority: optionRules.anything,
+  threadKey: optionRules.anything,
   timeoutMs: ['above 0', (value) => typeof value === 'number' && value > 0, 'range'],
 };
 
-export function checkAddOptions(options: AddOptions): void {
+/** The task options whose promise a stored task could not keep, each with the reason. */
+const UNSTORABLE = {
+  orderKey: 'retries and other processes run stored tasks out of order',
+  callbacks: "functions cannot be stored. A stored task can call its pool's callbacks",
+  onProgress: "a function cannot be stored. A stored task can report through its pool's callbacks",
+} as const;
+
+export type UnstorableOption = keyof typeof UNSTORABLE;
+
+export function refuseOptions(taskName: string, given: readonly UnstorableOption[]): void {
+  if (given.length === 0) return;
+  const reasons = given.map((option) => `It has the option ${option}, and ${UNSTORABLE[option]}.`);
+  throw new UnstorableInputError(`Task "${taskName}" cannot go to the backlog. ${reasons.join(' ')}`);
+}
+
+export function checkAddOptions(taskName: string, options: AddOptions): void {
+  const names = Object.keys(UNSTORABLE) as UnstorableOption[];
+  refuseOptions(
+    taskName,
+    names.filter((name) => Object(options)[name] !== undefined),
+  );
   checkOptions(options, ADD_RULES);
+  checkTaskOptions(options, { hasThreads: true });
 }
 
 export function checkPage(page: Page): void {

@@ -5,6 +5,7 @@ import {
   type Plugin,
   type TaskEnd,
   type TaskInfo,
+  ThreadCrashError,
   type ThreadPoolExecutor,
   ThreadStartError,
 } from '@threadwright/core';
@@ -46,6 +47,8 @@ export class PoolConsumer implements Consumer {
   readonly #settings: Settings;
   readonly #lock = new SharedLock();
   readonly #missingTasks = new MissingTasks();
+  /** The ids of tasks that have one attempt left, and lost the one before with a thread that they may have shared. */
+  readonly #crashedWithThread = new Set<string>();
   /** How many tasks in a row were quick. */
   #quickStreak = 0;
 
@@ -73,11 +76,9 @@ export class PoolConsumer implements Consumer {
   }
 
   limit(): number {
-    const { maximumPoolSize } = this.#pool.stats();
-    return Math.min(
-      maximumPoolSize * SLOW_LEASES_PER_THREAD + this.#quickStreak,
-      maximumPoolSize * this.#settings.leasesPerThread,
-    );
+    const { maximumPoolSize, tasksPerThread } = this.#pool.stats();
+    const places = maximumPoolSize * tasksPerThread;
+    return Math.min(places * SLOW_LEASES_PER_THREAD + this.#quickStreak, places * this.#settings.leasesPerThread);
   }
 
   onError(error: unknown, willRetry = true): void {
@@ -101,8 +102,8 @@ export class PoolConsumer implements Consumer {
       return { kind: 'bury', failure: encodeFailure(error), started: false };
     }
 
-    // A task that kills its process costs those beside it an attempt too, so a last attempt after a crash runs alone.
-    const alone = crashed && attempts + 1 >= maxAttempts;
+    // A task that kills its process or thread costs those beside it an attempt too, so a last one after that runs alone.
+    const alone = (this.#crashedWithThread.delete(id) || crashed) && attempts + 1 >= maxAttempts;
     const turn = this.#lock.acquire(alone);
     if (turn) await turn;
     const end = await this.#run(delivery, payload);
@@ -115,12 +116,12 @@ export class PoolConsumer implements Consumer {
     return { ...verdict, afterwards };
   }
 
-  #run({ id, name, attempts, receipt }: Delivery, { input, priority, timeoutMs }: Payload): Promise<End> {
+  #run({ id, name, attempts, receipt }: Delivery, { input, ...options }: Payload): Promise<End> {
     return new Promise((resolve) => {
       if (this.#pool.state !== 'running')
         return resolve({ status: 'cancelled', error: undefined, startedAt: undefined });
       const tag = new Run(this, { id, attempt: attempts + 1, receipt }, resolve);
-      const submit = () => this.#pool.submitWhenReady(name, input, { priority, timeoutMs, tag });
+      const submit = () => this.#pool.submitWhenReady(name, input, { ...options, tag });
       neutralScope.runInAsyncScope(submit).then(
         // The plugin's afterExecute brings the outcome.
         ({ future }) => void future.catch(() => {}),
@@ -129,7 +130,7 @@ export class PoolConsumer implements Consumer {
     });
   }
 
-  async #decide({ name, attempts }: Delivery, { status, error, startedAt }: End): Promise<Verdict> {
+  async #decide({ id, name, attempts }: Delivery, { status, error, startedAt }: End): Promise<Verdict> {
     const started = startedAt !== undefined;
     if (!started && this.#pool.state !== 'running') return { kind: 'release', started };
     // Neither is the task's fault. Any other failure to start is, and counts as an attempt so that it ends.
@@ -149,6 +150,8 @@ export class PoolConsumer implements Consumer {
     this.#pool.reportError(error, { taskName: name, willRetry });
     const failure = encodeFailure(error);
     if (!willRetry) return { kind: 'bury', failure, started: true };
+    if (attempts + 2 === maxAttempts && error instanceof ThreadCrashError && this.#pool.stats().tasksPerThread > 1)
+      this.#crashedWithThread.add(id);
     const ceiling = Math.min(backoffMs * 2 ** Math.min(attempts, 32), maxBackoffMs);
     // Spread out, so that tasks which failed together do not all return together.
     return { kind: 'retry', failure, delayMs: Math.ceil(ceiling * (1 - Math.random() / 4)) };

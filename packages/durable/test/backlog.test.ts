@@ -21,7 +21,7 @@ test('wrong options are refused by name', async () => {
   await expect(backlog.add(undefined)).rejects.toThrow("needs a task's name");
   await expect(backlog.add('work', 1, { priority: '1' })).rejects.toThrow('priority must be a finite number');
   await expect(backlog.add('work', 1, { timeoutMs: -1 })).rejects.toThrow('timeoutMs must be');
-  for (const name of ['orderKey', 'threadKey', 'onProgress', 'callbacks', 'signal'])
+  for (const name of ['signal', 'queueTimeoutMs', 'tag'])
     await expect(backlog.add('work', 1, { [name]: 'x' })).rejects.toThrow(`Unknown option ${name}`);
   expect(await backlog.size()).toBe(0);
   await expect(backlog.deadLetters({ limit: 0 })).rejects.toThrow('limit must be');

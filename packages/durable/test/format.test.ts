@@ -26,6 +26,7 @@ test.each([
   ['record-1-json', { input: { number: 7, lines: ['é', null, true, 2.5] }, priority: 3, timeoutMs: undefined }],
   ['record-2', { input: richValue(), priority: 3, timeoutMs: 250 }],
   ['record-2-tags', { input: everyTag().arrives, priority: undefined, timeoutMs: undefined }],
+  ['record-3', { input: richValue(), priority: 3, timeoutMs: 250, threadKey: 'é' }],
 ])('the sample %s is still readable', (name, payload) => {
   deepStrictEqual(decodeRecord('id', sample(name)), payload);
 });
@@ -41,8 +42,8 @@ test("a record of version 1 with V8's version 16, as Node 27 writes it, is reada
 test('a Float16Array is read, or is named by a Node that has none', () => {
   const record = encodeRecord('task', { input: new Uint16Array([0x3c00]) });
   // After the header come the tags of a tree and a view, and then the index of the view's class.
-  expect(record[23]).toBe(8);
-  record[23] = 11;
+  expect(record[27]).toBe(8);
+  record[27] = 11;
   const read = () => decodeRecord('id', resealed(record)).input;
   if ('Float16Array' in globalThis) expect(read()).toEqual(Float16Array.of(1));
   else expect(read).toThrow('a Float16Array cannot be read: this version of Node has none');
@@ -170,8 +171,8 @@ test('a change to any byte, or a cut at any length, is found', () => {
 
 test('a record from a later release names its version', () => {
   const record = encodeRecord('task', { input: 1 });
-  record[4] = 3;
-  expect(() => decodeRecord('id', resealed(record))).toThrow('its format is version 3');
+  record[4] = 4;
+  expect(() => decodeRecord('id', resealed(record))).toThrow('its format is version 4');
 });
 
 test('a failure that cannot be stored whole keeps its message', () => {

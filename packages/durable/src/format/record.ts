@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer';
 import { crc32 } from 'node:zlib';
-import { deserializeValue, serializeValue } from '@threadwright/core';
+import { deserializeValue, serializeValue, type TaskKey } from '@threadwright/core';
 import { BacklogStoreError, messageOf, UnstorableInputError } from '../errors.js';
 import type { Failure } from '../store.js';
 import type { Payload } from './payload.js';
@@ -9,36 +9,44 @@ import { readVersion1 } from './version-1.js';
 export type { Payload };
 
 /*
- * A record of format version 2. Numbers are little-endian.
+ * A record of format version 3. Numbers are little-endian.
  *
  *   offset  bytes
  *        0      4  a CRC-32 of all that follows
  *        4      1  the version
  *        5      8  the priority, a float, or NaN for none
  *       13      8  the timeout in milliseconds, likewise
- *       21         the input, as core's `serializeValue` writes it
+ *       21      4  the length of the thread key, or 0 for none
+ *       25         the thread key and then the input, each as core's `serializeValue` writes it
+ *
+ * Version 2 has no thread key: its input starts at offset 21.
  *
  * Records outlive releases. Every version starts with the same two fields. A change needs a new version, and a new
  * sample in test/fixtures beside the old ones.
  */
-const FORMAT_VERSION = 2;
+const FORMAT_VERSION = 3;
 const VERSION_OFFSET = 4;
 const BODY_OFFSET = 5;
 const PRIORITY_OFFSET = 5;
 const TIMEOUT_OFFSET = 13;
-const INPUT_OFFSET = 21;
+const KEY_LENGTH_OFFSET = 21;
+const KEY_OFFSET = 25;
+const NO_KEY = new Uint8Array();
 
 /** In base64 this still fits in a JavaScript string, and in a Redis one. */
 const MAX_INPUT_BYTES = 256 * 2 ** 20;
 
-export function encodeRecord(taskName: string, { input, priority, timeoutMs }: Payload): Buffer {
+export function encodeRecord(taskName: string, { input, priority, timeoutMs, threadKey }: Payload): Buffer {
   try {
     const bytes = serializeValue(input, MAX_INPUT_BYTES);
-    const record = Buffer.allocUnsafe(INPUT_OFFSET + bytes.length);
+    const key = threadKey === undefined ? NO_KEY : serializeValue(threadKey);
+    const record = Buffer.allocUnsafe(KEY_OFFSET + key.length + bytes.length);
     record[VERSION_OFFSET] = FORMAT_VERSION;
     record.writeDoubleLE(priority ?? NaN, PRIORITY_OFFSET);
     record.writeDoubleLE(timeoutMs ?? NaN, TIMEOUT_OFFSET);
-    record.set(bytes, INPUT_OFFSET);
+    record.writeUInt32LE(key.length, KEY_LENGTH_OFFSET);
+    record.set(key, KEY_OFFSET);
+    record.set(bytes, KEY_OFFSET + key.length);
     record.writeUInt32LE(crc32(record.subarray(VERSION_OFFSET)));
     return record;
   } catch (cause) {
@@ -54,13 +62,16 @@ export function decodeRecord(id: string, bytes: Uint8Array): Payload {
     }
     const version = record[VERSION_OFFSET];
     if (version === 1) return readVersion1(record.subarray(BODY_OFFSET));
-    if (version !== FORMAT_VERSION) {
+    if (version !== 2 && version !== FORMAT_VERSION) {
       throw new Error(`its format is version ${version}, and this release reads versions 1 to ${FORMAT_VERSION}`);
     }
+    const inputOffset = version === 2 ? KEY_LENGTH_OFFSET : KEY_OFFSET + record.readUInt32LE(KEY_LENGTH_OFFSET);
+    const key = record.subarray(KEY_OFFSET, inputOffset);
     return {
-      input: deserializeValue(record.subarray(INPUT_OFFSET)),
+      input: deserializeValue(record.subarray(inputOffset)),
       priority: optionalNumber(record, PRIORITY_OFFSET),
       timeoutMs: optionalNumber(record, TIMEOUT_OFFSET),
+      ...(key.length > 0 && { threadKey: deserializeValue(key) as TaskKey }),
     };
   } catch (cause) {
     throw new BacklogStoreError(`The stored task ${id} cannot be read: ${messageOf(cause)}`, { cause });
