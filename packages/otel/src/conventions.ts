@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import type { Executor } from '@threadwright/core';
+import { type Executor, errorClassName } from '@threadwright/core';
 
 export const SCOPE = '@threadwright/otel';
 
@@ -11,6 +11,7 @@ export const TASK_NAME = 'threadwright.executor.task.name';
 export const TASK_STATUS = 'threadwright.executor.task.status';
 export const TASK_STARTED = 'threadwright.executor.task.started';
 export const TASK_WAIT = 'threadwright.executor.task.wait.duration';
+export const BROADCAST = 'threadwright.executor.task.broadcast';
 export const ERROR_TYPE = 'error.type';
 
 export const UNNAMED = 'pool-*';
@@ -29,9 +30,9 @@ export function executorType(pool: Executor): string {
 export function errorType(error: unknown): string {
   if (!(error instanceof Error || types.isNativeError(error))) return '_OTHER';
   const { name, code } = error as NodeJS.ErrnoException;
-  const className = error.constructor?.name;
-  // An error of an unregistered class arrives from its thread as a built-in one, and keeps only its name.
-  const isBuiltIn = !className || error.constructor === Reflect.get(globalThis, className);
-  const type = !isBuiltIn ? className : name === 'Error' && typeof code === 'string' ? code : name;
+  const className = errorClassName(error);
+  // These two classes say nothing of the fault, and their users put that in the name or the code.
+  const isGeneric = className === 'Error' || className === 'DOMException';
+  const type = !isGeneric ? className : name === 'Error' && typeof code === 'string' ? code : name;
   return typeof type === 'string' && /^[A-Za-z_$][\w$.]{0,63}$/.test(type) ? type : '_OTHER';
 }

@@ -10,7 +10,10 @@ const BUCKETS = [
 
 export interface Instruments {
   readonly levels: Readonly<
-    Record<'threadCount' | 'threadCore' | 'threadLimit' | 'queueSize' | 'queueCapacity', ObservableUpDownCounter>
+    Record<
+      'threadCount' | 'threadCore' | 'threadLimit' | 'queueSize' | 'queueCapacity' | 'taskActive' | 'paused',
+      ObservableUpDownCounter
+    >
   >;
   readonly completed: Counter;
   readonly rejected: Counter;
@@ -33,6 +36,8 @@ export function createInstruments(meter: Meter): Instruments {
       threadLimit: level('thread.limit', '{thread}', 'The maximum size of the pool, if it has one.'),
       queueSize: level('queue.size', '{task}', 'Tasks in the queue.'),
       queueCapacity: level('queue.capacity', '{task}', 'The capacity of the queue, if it has one.'),
+      taskActive: level('task.active', '{task}', 'Tasks that run or are about to. A thread may have several.'),
+      paused: level('paused', '{executor}', 'Pools that are paused.'),
     },
     completed: counter('task.completed', '{task}', 'Tasks that ran on the pool and have stopped, however they ended.'),
     rejected: counter('task.rejected', '{task}', 'Submissions that went to the rejection policy.'),

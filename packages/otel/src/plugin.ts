@@ -1,5 +1,5 @@
-import { context, createNoopMeter, metrics, trace } from '@opentelemetry/api';
-import { checkOptions, type Executor, type Plugin } from '@threadwright/core';
+import { context, createNoopMeter, metrics, ROOT_CONTEXT, trace } from '@opentelemetry/api';
+import { checkOptions, type Executor, type Plugin, type TaskInfo } from '@threadwright/core';
 import { SCOPE } from './conventions.js';
 import { fileUrl, OPTION_RULES, type OtelPluginOptions } from './options.js';
 import { Registry } from './registry.js';
@@ -30,8 +30,19 @@ function metricHooks({ meterProvider = metrics, histogramsBy = 'pool' }: OtelPlu
 
 function traceHooks({ tracerProvider = trace, recordExceptions = false }: OtelPluginOptions): Hooks {
   const tracer = tracerProvider.getTracer(SCOPE);
+  const spans = new WeakMap<TaskInfo, TaskSpan>();
   return {
-    onSubmit: (task, pool) => new TaskSpan(tracer, task, pool),
+    onSubmit(task, pool) {
+      // A subtask arrives in a message from its thread, in whichever async context happens to read that.
+      const parent = task.parent === undefined ? context.active() : (spans.get(task.parent)?.context ?? ROOT_CONTEXT);
+      const span = new TaskSpan(tracer, task.name, pool, parent);
+      spans.set(task, span);
+      return span;
+    },
+    onBroadcast(name, pool) {
+      const span = new TaskSpan(tracer, name, pool, context.active());
+      return (end) => span.endBroadcast(end, recordExceptions);
+    },
     attach: (_task, span) => span.carrier(),
     aroundCall: (_task, run, span) => span && context.with(span.context, run),
     afterExecute: (_task, end, span) => span?.end(end, recordExceptions),

@@ -15,6 +15,13 @@ import type { OtelPluginOptions } from './options.js';
 
 const NO_ATTRIBUTES: Attributes = {};
 
+/** Tasks that are about to start are on no thread yet, so they count as filling as few threads as they can. */
+function activeThreads(pool: Executor, { activeCount, tasksPerThread, poolSize }: PoolStats): number {
+  const least = Math.ceil(activeCount / tasksPerThread);
+  const running = tasksPerThread === 1 ? 0 : pool.threads().filter(({ state }) => state === 'running').length;
+  return Math.min(poolSize, Math.max(least, running));
+}
+
 /** The metrics of the pools that share a name and a type, added up. It holds them weakly. */
 export class Series {
   readonly pools = new Set<WeakRef<Executor>>();
@@ -55,13 +62,16 @@ export class Series {
   /** With no pool left it reports zeros, because the SDK would repeat the last levels for good. */
   collect(result: BatchObservableResult): void {
     const { attributes, instruments } = this;
-    const { threadCount, threadCore, threadLimit, queueSize, queueCapacity } = instruments.levels;
-    const all = [...this.pools].flatMap((reference) => reference.deref()?.stats() ?? []);
+    const { threadCount, threadCore, threadLimit, queueSize, queueCapacity, taskActive, paused } = instruments.levels;
+    const pools = [...this.pools].flatMap((reference) => reference.deref() ?? []);
+    const all = pools.map((pool) => pool.stats());
     const sum = (key: keyof PoolStats): number => all.reduce((total, stats) => total + Number(stats[key]), 0);
-    const active = sum('activeCount');
+    const active = pools.reduce((total, pool, index) => total + activeThreads(pool, all[index]!), 0);
     result.observe(threadCount, active, { ...attributes, [THREAD_STATE]: 'active' });
     result.observe(threadCount, sum('poolSize') - active, { ...attributes, [THREAD_STATE]: 'idle' });
     result.observe(queueSize, sum('queueSize'), attributes);
+    result.observe(taskActive, sum('activeCount'), attributes);
+    result.observe(paused, sum('paused'), attributes);
     for (const [limit, value] of [
       [threadCore, sum('corePoolSize')],
       [threadLimit, sum('maximumPoolSize')],

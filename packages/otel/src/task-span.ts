@@ -1,7 +1,8 @@
 import { performance } from 'node:perf_hooks';
-import { type Context, context, propagation, type Span, SpanStatusCode, type Tracer, trace } from '@opentelemetry/api';
-import type { Executor, TaskEnd, TaskInfo } from '@threadwright/core';
+import { type Context, propagation, type Span, SpanStatusCode, type Tracer, trace } from '@opentelemetry/api';
+import type { BroadcastEnd, Executor, TaskEnd } from '@threadwright/core';
 import {
+  BROADCAST,
   ERROR_TYPE,
   EXECUTOR_NAME,
   EXECUTOR_TYPE,
@@ -22,19 +23,18 @@ export class TaskSpan {
   private readonly openedAt: number;
   private readonly origin: number;
 
-  constructor(tracer: Tracer, task: TaskInfo, pool: Executor) {
-    const parent = context.active();
+  constructor(tracer: Tracer, name: string, pool: Executor, parent: Context) {
     const wall = Date.now();
     this.openedAt = performance.now();
     this.origin = originUnder(trace.getSpan(parent), wall, this.openedAt);
-    this.span = tracer.startSpan(task.name, { startTime: toHrTime(this.origin, this.openedAt) }, parent);
+    this.span = tracer.startSpan(name, { startTime: toHrTime(this.origin, this.openedAt) }, parent);
     this.context = trace.setSpan(parent, this.span);
     if (!this.span.isRecording()) return;
     shareOrigin(this.span, this.origin);
     this.span.setAttributes({
       [EXECUTOR_NAME]: pool.name,
       [EXECUTOR_TYPE]: executorType(pool),
-      [TASK_NAME]: task.name,
+      [TASK_NAME]: name,
     });
   }
 
@@ -45,7 +45,13 @@ export class TaskSpan {
     return Object.keys(carrier).length > 0 ? carrier : undefined;
   }
 
-  end({ status, error, thread, startedAt, endedAt }: TaskEnd, recordException: boolean): void {
+  /** A broadcast runs on every thread at a time of its own, so its span lasts from the call until the last has run it. */
+  endBroadcast(end: BroadcastEnd, recordException: boolean): void {
+    this.span.setAttribute(BROADCAST, true);
+    this.end({ ...end, thread: undefined, startedAt: this.openedAt, endedAt: performance.now() }, recordException);
+  }
+
+  end({ status, error, thread, startedAt, endedAt }: Omit<TaskEnd, 'submittedAt'>, recordException: boolean): void {
     const { span } = this;
     if (!span.isRecording()) {
       span.end();

@@ -53,6 +53,8 @@ test('levels follow the pool, and fall to zero when it ends', async () => {
     'thread.limit render': 3,
     'queue.size render': 0,
     'queue.capacity render': 5,
+    'task.active render': 1,
+    'paused render': 0,
     'task.completed render': 0,
     'task.rejected render': 0,
   });
@@ -87,6 +89,8 @@ test('instruments have the units and kinds of jvm.executor, and histograms are i
     'thread.limit': ['{thread}', false],
     'queue.size': ['{task}', false],
     'queue.capacity': ['{task}', false],
+    'task.active': ['{task}', false],
+    paused: ['{executor}', false],
     'task.completed': ['{task}', true],
     'task.rejected': ['{task}', true],
     'thread.exited': ['{thread}', true],
@@ -215,4 +219,19 @@ test.each([
   [null, /options must be an object/],
 ])('refuses the options %j', (options, message) => {
   expect(() => otelPlugin(options)).toThrow(message);
+});
+
+test('threads and tasks are counted apart where they differ, and a pause shows', async () => {
+  const { plugins, values } = meters();
+  const pool = openPool({ plugins, corePoolSize: 2, tasksPerThread: 4 });
+  await pool.prestartAllCoreThreads();
+  for (let count = 0; count < 3; count++) pool.execute('awaitInterrupt', 0, { threadKey: 'one' });
+  await until(() => pool.threads().some(({ tasks }) => tasks.length === 3));
+  pool.pause();
+  expect(await values()).toMatchObject({
+    'thread.count render active': 1,
+    'thread.count render idle': 1,
+    'task.active render': 3,
+    'paused render': 1,
+  });
 });

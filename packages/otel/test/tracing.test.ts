@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { context, propagation, SpanStatusCode, trace } from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
-import { AsyncPoolExecutor, registerErrorClass, workerThreads } from '@threadwright/core';
+import { AsyncPoolExecutor, workerThreads } from '@threadwright/core';
 import { callerRunsPolicy } from '@threadwright/policies';
 import { childProcesses } from '@threadwright/process';
 import { SynchronousQueue } from '@threadwright/queues';
@@ -134,10 +134,66 @@ test.each([
   expect(exporter.getFinishedSpans()[0].attributes['error.type']).toBe(type);
 });
 
-test('error.type is the registered class of an error from a thread, though its name is Error', async () => {
-  registerErrorClass(tasks.QuotaError);
-  await expect(openPool({ plugins: [otelPlugin()] }).submit('exceedQuota')).rejects.toMatchObject({ name: 'Error' });
-  expect(spansNamed('exceedQuota')[0].attributes['error.type']).toBe('QuotaError');
+describe.each([workerThreads, childProcesses])('on %o', (factory) => {
+  const open = (options = {}) => openPool({ plugins: [otelPlugin()], threadFactory: factory(), ...options });
+
+  test('error.type is the class that an error had on its thread, though that is not registered here', async () => {
+    await expect(open().submit('exceedQuota')).rejects.toSatisfy((error) => error.constructor === Error);
+    expect(spansNamed('exceedQuota')[0].attributes['error.type']).toBe('QuotaError');
+  });
+
+  test("a subtask's span is a child of its parent's, and lies inside it", async () => {
+    const pool = open({ corePoolSize: 2 });
+    const requests = [1, 2, 3].map(() => inRequest(() => pool.submit('descend', 2)));
+    await Promise.all(requests.map(({ result }) => result));
+    for (const { span, traceId } of requests) {
+      const [leaf, middle, root, ...others] = spansNamed('descend').filter(
+        (each) => each.spanContext().traceId === traceId,
+      );
+      expect([leaf, middle, root].map((each) => each.parentSpanContext.spanId)).toEqual([middle, root, span].map(idOf));
+      expect(between(middle.startTime, leaf.startTime)).toBeGreaterThanOrEqual(0);
+      expect(between(leaf.endTime, middle.endTime)).toBeGreaterThanOrEqual(0);
+      expect(others).toEqual([]);
+    }
+  });
+
+  test('a callback runs in the context of its own request, also where tasks share a thread', async () => {
+    const lookUp = () => trace.getActiveSpan().spanContext().traceId;
+    const pool = open({ tasksPerThread: 3, callbacks: { lookUp } });
+    const requests = [1, 2, 3].map(() => inRequest(() => pool.submit('ask')));
+    for (const { result, traceId } of requests) expect(await result).toBe(traceId);
+  });
+
+  test('a broadcast has one span, however many threads run it', async () => {
+    const pool = open({ corePoolSize: 2 });
+    await pool.prestartAllCoreThreads();
+    const request = inRequest(() => pool.broadcast('echo', 1));
+    await request.result;
+    await expect(pool.broadcast('fail')).rejects.toThrow(RangeError);
+    const broadcast = { 'threadwright.executor.task.broadcast': true };
+    expect(exporter.getFinishedSpans()).toMatchObject([
+      {
+        name: 'echo',
+        parentSpanContext: { spanId: idOf(request.span) },
+        attributes: { ...broadcast, [STATUS]: 'fulfilled' },
+      },
+      {
+        name: 'fail',
+        status: { code: SpanStatusCode.ERROR },
+        attributes: { ...broadcast, 'error.type': 'RangeError' },
+      },
+    ]);
+  });
+});
+
+test('a task that is left to finish by cancel(false) has its span end when it does', async () => {
+  const pool = openPool({ plugins: [otelPlugin()] });
+  const held = await holdThread(pool);
+  held.future.cancel(false);
+  expect(spansNamed('hold')).toEqual([]);
+  held.open();
+  await pool.whenIdle();
+  expect(spansNamed('hold')).toMatchObject([{ attributes: { [STATUS]: 'cancelled', [STARTED]: true } }]);
 });
 
 test('refused, cancelled and crashed tasks each have one span', async () => {
