@@ -8,7 +8,7 @@ export {
 } from './diagnosis/watch-findings.js';
 export { type DumpOnSignalOptions, dumpThreadsOnSignal } from './dump/on-signal.js';
 export { type ThreadDumpOptions, threadDump } from './dump/thread-dump.js';
-export type { DumpedThread, PoolDump, StackFrame, ThreadDump } from './dump/types.js';
+export type { DumpedTask, DumpedThread, PoolDump, StackFrame, ThreadDump } from './dump/types.js';
 export { adviseSize, type SizingAdvice, type SizingOptions } from './sizing/advise.js';
 export { type Size, sizeFor, type Workload } from './sizing/formula.js';
 export { describeError } from './text.js';

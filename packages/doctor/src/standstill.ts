@@ -1,10 +1,9 @@
 import { performance } from 'node:perf_hooks';
-import type { Executor } from '@threadwright/core';
+import type { ThreadStatus } from '@threadwright/core';
 
-/** How long every thread has been held by work that it has not finished. 0 if any thread is free. */
-export function standstillMs(pool: Executor): number {
-  const threads = pool.threads();
+/** How long every thread has gone without starting a task, while it has one unfinished. 0 if any thread has none. */
+export function standstillMs(threads: readonly ThreadStatus[]): number {
   const now = performance.now();
   if (threads.length === 0) return 0;
-  return threads.reduce((least, { startedAt = now }) => Math.min(least, now - startedAt), Infinity);
+  return threads.reduce((least, { tasks }) => Math.min(least, now - (tasks.at(-1)?.startedAt ?? now)), Infinity);
 }

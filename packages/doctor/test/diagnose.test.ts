@@ -7,7 +7,17 @@ import { callerRunsPolicy } from '@threadwright/policies';
 import { ArrayQueue, LinkedQueue, SynchronousQueue } from '@threadwright/queues';
 import { describe, expect, test } from 'vitest';
 import { diagnose, formatFindings } from '../src/index.js';
-import { during, hold, ignore, openAsyncPool, openPool, tasks, tempFolder, until } from './support.js';
+import {
+  beforeEachSample,
+  during,
+  hold,
+  ignore,
+  openAsyncPool,
+  openPool,
+  tasks,
+  tempFolder,
+  until,
+} from './support.js';
 
 const glance = (pool) => diagnose(pool, { durationMs: 20 });
 const under = (pool, load) => during(load, (options) => diagnose(pool, options));
@@ -19,16 +29,6 @@ function only(code, findings) {
 
 async function repeat(times, step) {
   for (let round = 0; round < times; round++) await step();
-}
-
-/** Calls `step` before each of the doctor's samples, which ties the load to the samples and not to the clock. */
-function beforeEachSample(pool, step) {
-  const stats = pool.stats.bind(pool);
-  let samples = 0;
-  pool.stats = () => {
-    step(samples++);
-    return stats();
-  };
 }
 
 describe('a healthy pool has no findings', () => {

@@ -50,3 +50,13 @@ export async function during(load, watcher) {
   controller.abort();
   return result;
 }
+
+/** Calls `step` before each of the doctor's samples, which ties the load to the samples and not to the clock. */
+export function beforeEachSample(pool, step) {
+  const stats = pool.stats.bind(pool);
+  let samples = 0;
+  pool.stats = () => {
+    step(samples++);
+    return stats();
+  };
+}

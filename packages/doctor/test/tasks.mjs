@@ -63,3 +63,5 @@ export function fail() {
 export function crash() {
   process.exit(3);
 }
+
+export const fork = ([name, inputs], context) => Promise.all(inputs.map((input) => context.submit(name, input)));

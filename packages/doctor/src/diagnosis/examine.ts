@@ -2,6 +2,7 @@ import { type Executor, livePools } from '@threadwright/core';
 import { type WatchSettings, watch } from '../watch.js';
 import { crashLoop, failingTasks, ignoredInterrupts, threadChurn, unobservedFailures } from './failure-checks.js';
 import type { Finding } from './finding.js';
+import { heldKey } from './held-key.js';
 import { growingBacklog, manyRefusals, saturatedHandoff, tinyTasks, uselessMaximum } from './load-checks.js';
 import { Observation } from './observation.js';
 import { stalled } from './stalled.js';
@@ -46,6 +47,7 @@ async function judge(seen: Observation, { stalledAfterMs = 60_000, previous }: E
   const earlier = previous?.(seen.pool) ?? [];
   const verdicts = await Promise.all([
     stalled(seen, stalledAfterMs, earlier),
+    heldKey(seen, stalledAfterMs),
     stuckShutdown(seen, earlier),
     ...CHECKS.map((check) => check(seen)),
   ]);

@@ -12,6 +12,7 @@ export type FindingCode =
   | 'unobserved-failures'
   | 'failing-tasks'
   | 'stalled'
+  | 'held-key'
   | 'stuck-shutdown'
   | 'unclosed-pools';
 

@@ -1,4 +1,5 @@
 import type { PoolStats } from '@threadwright/core';
+import { waitsForKeys } from '../keys.js';
 import { count, duration, quote } from '../text.js';
 import type { Verdict } from './finding.js';
 import type { Observation } from './observation.js';
@@ -10,14 +11,28 @@ const VAST_BYTES = 2 ** 30;
 const HANDOVER_MS = 0.003;
 const COPY_MS_PER_BYTE = 1e-6;
 
-function sizes({ activeCount, maximumPoolSize, queueSize, queueCapacity }: PoolStats): string {
-  return `${activeCount} of at most ${count(maximumPoolSize, 'thread')} active, ${queueSize} of ${queueCapacity} queued`;
+const KEYS_REMEDY =
+  'The queued tasks wait for their orderKey or threadKey, so more threads would not help. Spread the work over more keys, or slow the submitter with submitWhenReady.';
+
+function sizes({ activeCount, maximumPoolSize, tasksPerThread, queueSize, queueCapacity }: PoolStats): string {
+  const most = count(maximumPoolSize * tasksPerThread, tasksPerThread === 1 ? 'thread' : 'task');
+  return `${activeCount} of at most ${most} active, ${queueSize} of ${queueCapacity} queued`;
+}
+
+function remedyForRefusals(seen: Observation): string {
+  if (seen.firstState !== 'running') return 'The pool is shut down. Stop the submitters before the pool.';
+  if (seen.wasPaused)
+    return 'The pool was paused, so its queue filled. Resume it, or stop the submitters for the pause.';
+  if (waitsForKeys(seen.last)) return KEYS_REMEDY;
+  return 'For bursts, enlarge the queue. For lasting overload, add threads if CPUs are free (see adviseSize), or slow the submitter with submitWhenReady or callerRunsPolicy.';
 }
 
 export function saturatedHandoff(seen: Observation): Verdict {
   const { samples, last } = seen;
   // Submitters that wait for room keep every thread busy on purpose.
-  const full = samples.filter((stats) => stats.activeCount >= stats.maximumPoolSize && stats.waitingCount === 0);
+  const full = samples.filter(
+    (stats) => stats.activeCount >= stats.maximumPoolSize * stats.tasksPerThread && stats.waitingCount === 0,
+  );
   if (last.queueCapacity > 0 || seen.pool.state !== 'running' || full.length < 0.8 * samples.length) return undefined;
   return {
     code: 'saturated-handoff',
@@ -38,10 +53,7 @@ export function manyRefusals(seen: Observation): Verdict {
     severity: seen.turnedAway > 0 ? 'critical' : 'warning',
     summary: 'Many submissions go to the rejection policy.',
     evidence: `${refused} of ${submitted} submissions in ${duration(seen.elapsedMs)}; now ${sizes(seen.last)}.`,
-    remedy:
-      seen.firstState === 'running'
-        ? 'For bursts, enlarge the queue. For lasting overload, add threads if CPUs are free (see adviseSize), or slow the submitter with submitWhenReady or callerRunsPolicy.'
-        : 'The pool is shut down. Stop the submitters before the pool.',
+    remedy: remedyForRefusals(seen),
   };
 }
 
@@ -52,15 +64,15 @@ export function growingBacklog(seen: Observation): Verdict {
   const lows = [0, 1, 2, 3].map((index) => Math.min(...backlog.slice(index * quarter, (index + 1) * quarter)));
   const rising = lows.every((low, index) => index === 0 || low > lows[index - 1]!);
   const growth = backlog.at(-1)! - backlog[0]!;
-  if (quarter < 1 || !rising || growth < Math.max(10, seen.last.poolSize)) return undefined;
-  const completed = seen.increase('completedTaskCount');
+  if (seen.wasPaused || quarter < 1 || !rising || growth < Math.max(10, seen.last.poolSize)) return undefined;
   return {
     code: 'growing-backlog',
-    severity: completed === 0 ? 'critical' : 'warning',
+    severity: seen.finished === 0 ? 'critical' : 'warning',
     summary: 'Tasks arrive faster than they finish.',
-    evidence: `The backlog rose steadily from ${backlog[0]} to ${backlog.at(-1)} in ${duration(seen.elapsedMs)}, while ${count(completed, 'task')} completed.`,
-    remedy:
-      'If little completes, take a thread dump. Otherwise add threads or shed load: bound the queue at what fits your latency target (see adviseSize), or set queueTimeoutMs.',
+    evidence: `The backlog rose steadily from ${backlog[0]} to ${backlog.at(-1)} in ${duration(seen.elapsedMs)}, while ${count(seen.finished, 'task')} completed.`,
+    remedy: waitsForKeys(seen.last)
+      ? KEYS_REMEDY
+      : 'If little completes, take a thread dump. Otherwise add threads or shed load: bound the queue at what fits your latency target (see adviseSize), or set queueTimeoutMs.',
   };
 }
 

@@ -23,6 +23,9 @@ export class Observation {
   readonly samples: PoolStats[] = [];
   readonly tasks = new Map<string, TaskRecord>();
   readonly exits = new Map<ThreadExitReason, { readonly count: number; readonly last: ThreadEnd }>();
+  /** Tasks that ran on a thread and stopped. Unlike `completedTaskCount`, leaves out those that timed out in the queue. */
+  finished = 0;
+  lastFinishedAt = -Infinity;
   /** Unlike `failedTaskCount`, leaves out tasks that were cancelled as they ran. */
   failures = 0;
   lastFailure: { readonly taskName: string; readonly error: unknown } | undefined = undefined;
@@ -61,6 +64,10 @@ export class Observation {
     return this.samples.at(-1)!;
   }
 
+  get wasPaused(): boolean {
+    return this.samples.some(({ paused }) => paused);
+  }
+
   increase(counter: Extract<keyof PoolStats, `${string}Count`>): number {
     return this.last[counter] - this.samples[0]![counter];
   }
@@ -80,6 +87,10 @@ export class Observation {
   }
 
   private taskEnded({ name, inputBytes }: TaskInfo, { status, error, thread, startedAt, endedAt }: TaskEnd): void {
+    if (thread !== undefined && startedAt !== undefined) {
+      this.finished++;
+      this.lastFinishedAt = Math.max(this.lastFinishedAt, endedAt);
+    }
     if (status === 'refused') this.turnedAway++;
     if (startedAt === undefined && isTimeout(error)) this.timedOutWaiting++;
     if (status === 'failed') {

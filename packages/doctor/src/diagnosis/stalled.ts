@@ -1,5 +1,7 @@
+import { performance } from 'node:perf_hooks';
 import { formatThread } from '../dump/format.js';
 import { threadDump } from '../dump/thread-dump.js';
+import { waitsForKeys } from '../keys.js';
 import { standstillMs } from '../standstill.js';
 import { count, duration } from '../text.js';
 import type { Finding, Verdict } from './finding.js';
@@ -11,14 +13,21 @@ import type { Observation } from './observation.js';
  */
 export async function stalled(seen: Observation, afterMs: number, earlier: readonly Finding[]): Promise<Verdict> {
   const { pool, last, timedOutWaiting } = seen;
-  const stillMs = standstillMs(pool);
-  if (pool.state !== 'running' || stillMs === 0) return undefined;
+  const statuses = pool.threads();
+  // A thread with one long task may be finishing short ones beside it.
+  const stillMs = Math.min(standstillMs(statuses), performance.now() - seen.lastFinishedAt);
+  if (pool.state !== 'running' || stillMs <= 0 || seen.wasPaused) return undefined;
   const stoodThroughout = stillMs >= seen.elapsedMs;
   // A stall lasts until a thread moves, and needs no second dump.
   const known = earlier.find(({ code }) => code === 'stalled');
   if (known && stoodThroughout) return known;
-  const waiting = last.queueSize + last.waitingCount;
-  if (!(waiting > 0 && stillMs >= afterMs) && !(timedOutWaiting > 0 && stoodThroughout)) return undefined;
+  // Tasks that have a place on a shared thread count as active, but cannot start while another blocks that thread.
+  const running = statuses.reduce((total, { tasks }) => total + tasks.length, 0);
+  const unstarted = Math.max(0, Math.min(...seen.samples.map(({ activeCount }) => activeCount)) - running);
+  const waitedForKeys = seen.samples.some(waitsForKeys);
+  const waiting = unstarted + (waitedForKeys ? 0 : last.queueSize + last.waitingCount);
+  const areTimingOut = timedOutWaiting > 0 && stoodThroughout && !waitedForKeys;
+  if (!(waiting > 0 && stillMs >= afterMs) && !areTimingOut) return undefined;
   const { threads } = (await threadDump(pool)).pools[0]!;
   const timeouts = timedOutWaiting > 0 ? ` and ${timedOutWaiting} timed out in the queue` : '';
   return {

@@ -29,7 +29,7 @@ async function obstacle({ pool }: Observation): Promise<{ evidence: string; reme
 
 export async function stuckShutdown(seen: Observation, earlier: readonly Finding[]): Promise<Verdict> {
   const { pool, firstState } = seen;
-  const progressed = pool.state !== firstState || seen.increase('completedTaskCount') > 0;
+  const progressed = pool.state !== firstState || seen.finished > 0;
   if (firstState === 'running' || firstState === 'terminated' || progressed) return undefined;
   // One that goes on needs no second dump.
   const known = earlier.find(({ code }) => code === 'stuck-shutdown');

@@ -18,7 +18,8 @@ function finding(poolName: string, evidence: string): Finding {
 }
 
 function isIdle(pool: Executor): boolean {
-  return pool.state === 'running' && pool.stats().activeCount === 0;
+  const { activeCount, queueSize } = pool.stats();
+  return pool.state === 'running' && activeCount + queueSize === 0;
 }
 
 function isLeak(pools: readonly Executor[]): boolean {

@@ -19,7 +19,13 @@ function whyUnasked(pool: Executor, { pid, state }: ThreadStatus): string {
 }
 
 function describe(thread: ThreadStatus, now: number, stack: StackFrame[] | string): DumpedThread {
-  const { id, name, slot, threadId, pid, state, completedTaskCount, task, startedAt = now } = thread;
+  const { id, name, slot, threadId, pid, state, completedTaskCount } = thread;
+  const tasks = thread.tasks.map(({ id, name, startedAt, parent }) => ({
+    id,
+    name,
+    runningMs: Math.max(0, now - startedAt),
+    ...(parent && { parentId: parent.id }),
+  }));
   return {
     id,
     name,
@@ -28,7 +34,8 @@ function describe(thread: ThreadStatus, now: number, stack: StackFrame[] | strin
     pid,
     state,
     completedTaskCount,
-    task: task && { id: task.id, name: task.name, runningMs: Math.max(0, now - startedAt) },
+    tasks,
+    task: tasks[0],
     stack: typeof stack === 'string' ? undefined : stack,
     unavailable: typeof stack === 'string' ? stack : undefined,
   };

@@ -9,10 +9,21 @@ export interface StackFrame {
   readonly column: number;
 }
 
+export interface DumpedTask {
+  readonly id: number;
+  readonly name: string;
+  readonly runningMs: number;
+  /** The id of the task that submitted it, if it is a subtask. */
+  readonly parentId?: number;
+}
+
 export interface DumpedThread extends ThreadInfo {
   readonly state: ThreadStatus['state'];
   readonly completedTaskCount: number;
-  readonly task: { readonly id: number; readonly name: string; readonly runningMs: number } | undefined;
+  /** Every task that it has begun and not finished, oldest first. */
+  readonly tasks: readonly DumpedTask[];
+  /** The first of `tasks`. */
+  readonly task: DumpedTask | undefined;
   /** Innermost first. Empty if no JavaScript is running, as in a task that awaits. Undefined if it could not be read. */
   readonly stack: readonly StackFrame[] | undefined;
   /** Why `stack` is undefined. */

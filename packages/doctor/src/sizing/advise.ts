@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { checkOptions, type Executor, optionRules } from '@threadwright/core';
 import { checkPool, DURATION, POSITIVE } from '../arguments.js';
+import { waitsForKeys } from '../keys.js';
 import { standstillMs } from '../standstill.js';
 import { count, duration, printable, quote } from '../text.js';
 import { type WatchOptions, watch } from '../watch.js';
@@ -12,7 +13,7 @@ export interface SizingOptions extends WatchOptions, Pick<Workload, 'cpus' | 'la
 /** Plain data, which `console.log` and `String` show as its `explanation`. */
 export interface SizingAdvice extends Size {
   readonly poolName: string;
-  /** How many tasks the figures rest on. Only those that succeeded count. */
+  /** How many tasks the figures rest on. Only those that succeeded count, and a subtask is part of its parent. */
   readonly taskCount: number;
   readonly computeMs: number;
   /** The mean time for which a task was ready to compute, with no CPU free. It is neither compute nor wait. */
@@ -21,6 +22,7 @@ export interface SizingAdvice extends Size {
   readonly waitMs: number | undefined;
   /** The 95th percentile of run time, less its share of waiting for a CPU. */
   readonly slowTaskMs: number;
+  readonly tasksPerThread: number;
   readonly cpus: number;
   readonly latencyTargetMs: number;
   readonly explanation: string;
@@ -33,7 +35,7 @@ const NOTABLE_CPU_WAIT = 0.2;
 /** Below what the clock can tell apart. */
 const LEAST_COMPUTE_MS = 1e-6;
 
-function explain(advice: Omit<SizingAdvice, 'explanation'>): string {
+function explain(advice: Omit<SizingAdvice, 'explanation'>, areKeysTheLimit: boolean): string {
   const { poolName, taskCount, computeMs, cpuWaitMs, waitMs, slowTaskMs, cpus, latencyTargetMs, threads } = advice;
   const split =
     waitMs === undefined
@@ -43,14 +45,18 @@ function explain(advice: Omit<SizingAdvice, 'explanation'>): string {
     cpuWaitMs > NOTABLE_CPU_WAIT * computeMs
       ? ` It also stood in line for a CPU for ${duration(cpuWaitMs)}, which more threads would only lengthen.`
       : '';
+  const formula = `N x (1 + wait / compute)${advice.tasksPerThread > 1 ? ` / ${advice.tasksPerThread} tasks a thread` : ''}`;
   const queue =
     slowTaskMs >= latencyTargetMs
       ? `none fits, since slow tasks take ${duration(slowTaskMs)} and the target is ${duration(latencyTargetMs)}`
       : `${advice.queueCapacity}, which at ${Number(advice.tasksPerSecond.toPrecision(3))} tasks a second lets a slow task (${duration(slowTaskMs)}) finish within ${duration(latencyTargetMs)}`;
   return [
     `Pool ${quote(poolName)}: over ${count(taskCount, 'task')}, the mean one ${split}.${crowded}`,
-    `Threads: ${threads}, from ${threads <= Math.round(cpus + 1) ? 'N + 1' : 'N x (1 + wait / compute)'} with N = ${cpus}.`,
+    `Threads: ${threads}, from ${threads <= Math.round(cpus + 1) ? 'N + 1' : formula} with N = ${cpus}.`,
     `Queue capacity: ${queue}.`,
+    ...(areKeysTheLimit
+      ? ['The queued tasks wait for their orderKey or threadKey, which more threads do not help.']
+      : []),
     ...(taskCount < FEW_TASKS ? ['So few tasks give only rough figures. Measure for longer.'] : []),
     'This is a starting point for a load test. It knows nothing of memory, or of the limits of what the tasks call.',
   ].join('\n');
@@ -62,7 +68,8 @@ function obstacle(pool: Executor, { times, failures }: Profile, elapsedMs: numbe
   if (failures > times.count)
     return `had ${failures} of ${count(failures + times.count, 'task')} fail in ${period}, so their times say nothing of its real work. Fix the failures first`;
   if (times.count > 0) return undefined;
-  const stillMs = standstillMs(pool);
+  if (pool.stats().paused) return `is paused, and finished no task in ${period}. Resume it first`;
+  const stillMs = standstillMs(pool.threads());
   if (stillMs < elapsedMs) return `finished no task in ${period}. Measure it under load, or for longer`;
   return `finished no task in ${period}: every thread has been in one task for ${duration(stillMs)} or more. A thread dump shows whether they hang. If they are only slow, measure for longer`;
 }
@@ -84,11 +91,13 @@ export async function adviseSize(pool: Executor, options: SizingOptions = {}): P
   const { compute, cpuWait, wait } = profile.shares(elapsedMs);
   // Closures share one event loop, however many CPUs there are.
   const { cpus = pool.hasThreads ? availableParallelism() : 1, latencyTargetMs = DEFAULT_LATENCY_TARGET_MS } = options;
-  const meanMs = times.totalMs / times.count;
+  const { meanMs } = profile;
+  const stats = pool.stats();
   const workload = {
     computeMs: Math.max(LEAST_COMPUTE_MS, meanMs * compute),
     waitMs: wait === undefined ? undefined : meanMs * wait,
     slowTaskMs: times.percentile(0.95) * (1 - cpuWait),
+    tasksPerThread: stats.tasksPerThread,
     cpus,
     latencyTargetMs,
   };
@@ -99,5 +108,5 @@ export async function adviseSize(pool: Executor, options: SizingOptions = {}): P
     ...workload,
     ...sizeFor(workload),
   };
-  return printable({ ...advice, explanation: explain(advice) }, ({ explanation }) => explanation);
+  return printable({ ...advice, explanation: explain(advice, waitsForKeys(stats)) }, ({ explanation }) => explanation);
 }
