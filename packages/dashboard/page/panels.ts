@@ -7,14 +7,19 @@ import { type Column, table, whyEmpty } from './table.js';
 const SLOW_MS = 2000;
 
 function runningTask({ name, runningMs }: ThreadView['tasks'][number]): HTMLElement {
-  const age = element('span', 'age', runningMs === null ? '' : formatDuration(runningMs));
-  return element('div', (runningMs ?? 0) > SLOW_MS ? 'run slow' : 'run', element('code', '', name), ' ', age);
+  const age = element('span', 'age', formatDuration(runningMs));
+  return element('div', runningMs > SLOW_MS ? 'run slow' : 'run', element('code', '', name), ' ', age);
+}
+
+function runningTasks({ tasks, tasksLeftOut }: ThreadView): HTMLElement[] {
+  const rest = tasksLeftOut > 0 ? [element('div', 'quiet', `and ${formatNumber(tasksLeftOut)} more`)] : [];
+  return [...tasks.map(runningTask), ...rest];
 }
 
 const THREAD_COLUMNS: Column<ThreadView>[] = [
   ['Name', 'name', ({ name }) => name],
   ['State', 'state', ({ state }) => element('span', `pill ${state}`, state)],
-  ['Task', 'wide', ({ tasks }) => tasks.map(runningTask)],
+  ['Task', 'wide', runningTasks],
   ['Completed', 'number optional', ({ completed }) => formatNumber(completed)],
 ];
 

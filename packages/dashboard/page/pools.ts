@@ -2,11 +2,13 @@ import type { PoolSummary, State } from '../src/messages.js';
 import { byId, element, patch, withData } from './dom.js';
 import { formatNumber } from './format.js';
 
+const count = (amount: number, noun: string): string => `${formatNumber(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+
 function poolButton(pool: PoolSummary, isShown: boolean): HTMLElement {
   const { label, hasThreads, state, active, size, queued, perSecond, severity } = pool;
   const pills = [state, severity].flatMap((word) => (word && word !== 'running' ? word : []));
-  const threads = size === 0 ? 'No threads' : `${active} of ${size} threads busy`;
-  const load = hasThreads ? threads : `${formatNumber(active)} closures running`;
+  const threads = size === 0 ? 'No threads' : `${count(active, 'task')} on ${count(size, 'thread')}`;
+  const load = hasThreads ? threads : `${count(active, 'closure')} running`;
   const button = element(
     'button',
     'card',

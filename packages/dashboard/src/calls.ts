@@ -41,6 +41,9 @@ export class Calls {
     dump: { action: 'dump', run: (query) => this.#dump(this.#pool(query)) },
     advise: { action: 'advise', run: (query) => this.#advise(this.#pool(query)) },
     resize: { action: 'resize', run: (query) => this.#resize(this.#pool(query), query) },
+    pause: { action: 'pause', run: (query) => this.#runningPool(query).pause() },
+    resume: { action: 'pause', run: (query) => this.#runningPool(query).resume() },
+    recycle: { action: 'recycle', run: (query) => this.#recycle(this.#runningPool(query)) },
     retry: { action: 'retry', run: (query) => this.#retry(query) },
   };
 
@@ -68,6 +71,12 @@ export class Calls {
     return pool;
   }
 
+  #runningPool(query: URLSearchParams): Executor {
+    const pool = this.#pool(query);
+    if (pool.state !== 'running') throw new HttpError(409, 'That pool is shutting down');
+    return pool;
+  }
+
   #state(label: string | null): State {
     const { controls, backlogs } = this.#settings;
     return { now: Date.now(), controls, hasBacklogs: backlogs.size > 0, ...this.#monitor.view(label) };
@@ -86,6 +95,11 @@ export class Calls {
     // `Number` would take an empty value for 0.
     const sizes = SIZE_NAMES.filter((name) => query.has(name)).map((name) => [name, Number(query.get(name) || NaN)]);
     return explained(() => pool.reconfigure(Object.fromEntries(sizes)));
+  }
+
+  /** Does not wait, since a thread is replaced only once its tasks have ended. */
+  #recycle(pool: Executor): void {
+    pool.recycleThreads().catch((error) => pool.reportError(error));
   }
 
   async #retry(query: URLSearchParams): Promise<void> {

@@ -24,7 +24,9 @@ export interface PoolSummary {
   /** Its name, with a number if another pool has that name too. */
   readonly label: string;
   readonly hasThreads: boolean;
+  /** Its run state, or `'paused'`. */
   readonly state: string;
+  /** Tasks, of which a thread may have several. */
   readonly active: number;
   readonly size: number;
   readonly queued: number;
@@ -37,7 +39,8 @@ export interface PoolSummary {
 export interface ThreadView {
   readonly name: string;
   readonly state: string;
-  readonly tasks: readonly { readonly name: string; readonly runningMs: number | null }[];
+  readonly tasks: readonly { readonly name: string; readonly runningMs: number }[];
+  readonly tasksLeftOut: number;
   readonly completed: number;
 }
 

@@ -35,7 +35,7 @@ export interface Settings {
   readonly stalledAfterMs: number;
 }
 
-const CONTROLS: readonly Control[] = ['resize', 'retry'];
+const CONTROLS: readonly Control[] = ['resize', 'pause', 'recycle', 'retry'];
 const POOL = optionRules.withMethods('a Threadwright executor', 'stats', 'threads', 'use');
 const BACKLOG = optionRules.withMethods('a Backlog', 'size', 'deadLetters', 'retryDeadLetter');
 

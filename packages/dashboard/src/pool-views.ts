@@ -15,13 +15,14 @@ export interface PoolSource {
 
 /** A pool of closures may run many thousands at once. */
 const MOST_THREADS = 200;
+const MOST_TASKS_OF_A_THREAD = 8;
 
 export function summaryOf({ pool, label, recorder, findings }: PoolSource): PoolSummary {
-  const { activeCount, poolSize, queueSize, waitingCount } = pool.stats();
+  const { activeCount, poolSize, queueSize, waitingCount, paused } = pool.stats();
   return {
     label,
     hasThreads: pool.hasThreads,
-    state: pool.state,
+    state: paused ? 'paused' : pool.state,
     active: activeCount,
     size: poolSize,
     queued: queueSize + waitingCount,
@@ -30,9 +31,12 @@ export function summaryOf({ pool, label, recorder, findings }: PoolSource): Pool
   };
 }
 
-function threadView({ name, state, task, startedAt, completedTaskCount }: ThreadStatus): ThreadView {
-  const runningMs = startedAt === undefined ? null : Math.max(0, performance.now() - startedAt);
-  return { name, state, tasks: task ? [{ name: shownName(task.name), runningMs }] : [], completed: completedTaskCount };
+function threadView({ name, state, tasks, completedTaskCount }: ThreadStatus): ThreadView {
+  const now = performance.now();
+  const oldest = tasks
+    .slice(0, MOST_TASKS_OF_A_THREAD)
+    .map((task) => ({ name: shownName(task.name), runningMs: Math.max(0, now - task.startedAt) }));
+  return { name, state, tasks: oldest, tasksLeftOut: tasks.length - oldest.length, completed: completedTaskCount };
 }
 
 export function detailOf(source: PoolSource): PoolDetail {

@@ -58,7 +58,7 @@ describe('access', () => {
     const pool = openPool();
     for (const controls of [undefined, ['retry']]) {
       const { ask } = await serve({ controls });
-      for (const call of ['resize'])
+      for (const call of ['resize', 'pause', 'resume', 'recycle'])
         expect((await ask('POST', `call=${call}&pool=render&maximumPoolSize=3`)).status).toBe(403);
     }
     const { ask } = await serve({ controls: true });
@@ -140,6 +140,30 @@ describe('figures', () => {
     });
     expect(tasks).toMatchObject([{ name: 'wait', succeeded: 0, failed: 0, cancelled: 1 }]);
     expect(samples.filter(({ failed }) => failed > 0)).toEqual([]);
+  });
+
+  test('a task that times out in the queue is a failure, and no thread has completed it', async () => {
+    const pool = openPool();
+    const { state } = await serve();
+    await state();
+    pool.execute('wait');
+    await expect(pool.submit('echo', 1, { queueTimeoutMs: 1 })).rejects.toThrow('did not start');
+    expect((await state()).shown).toMatchObject({
+      threads: [{ completed: 0 }],
+      tasks: [{ name: 'echo', succeeded: 0, failed: 1 }],
+    });
+  });
+
+  test('a pool that is shutting down cannot be paused or recycled, and says so', async () => {
+    const pool = openPool();
+    const { ask } = await serve({ controls: true });
+    pool.execute('wait');
+    pool.shutdown();
+    for (const call of ['pause', 'recycle'])
+      expect(await ask('POST', `call=${call}&pool=render`)).toEqual({
+        status: 409,
+        body: { error: 'That pool is shutting down' },
+      });
   });
 
   test('pools of one name are told apart, and only the listed ones are shown', async () => {

@@ -89,6 +89,27 @@ describeInChromium('the page, mounted under a path', () => {
     expect(await page.locator('#backlogs tbody tr').count()).toBe(10);
   });
 
+  test('pauses, resumes and recycles a pool, and shows the tasks that share a thread', async () => {
+    const pool = openPool({ tasksPerThread: 10 });
+    await pool.submit('echo');
+    const { page, problems, see, press } = await open(await mounted(openDashboard({ controls: true }).handler));
+    await press('Recycle threads');
+    await see('#log', 'render-1 exited: recycled');
+    await see('#threads', 'render-2');
+
+    await press('Pause');
+    await see('nav .pill', 'paused');
+    for (let count = 0; count < 10; count++) pool.execute('wait', 'secret', { threadKey: 'secret' });
+    await see('nav', '0 tasks on 1 thread, 10 waiting');
+    await expectAccessible(page);
+    await press('Resume');
+    await see('#threads', 'and 2 more');
+    await see('nav', '10 tasks on 1 thread, 0 waiting');
+    expect(await page.locator('#threads .run').count()).toBe(8);
+    expect(await page.innerText('body')).not.toContain('secret');
+    expect(problems).toEqual([]);
+  });
+
   test('shows a hung thread as a stall, readably at a width of 320 px', async () => {
     const pool = openPool();
     for (const name of [SPIN, 'echo']) pool.execute(name);
