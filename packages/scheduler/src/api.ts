@@ -1,4 +1,4 @@
-import type { TaskInput, ThreadPoolExecutor, UnstartedTask } from '@threadwright/core';
+import type { TaskInput, TaskOptions, TaskProgress, ThreadPoolExecutor, UnstartedTask } from '@threadwright/core';
 
 export interface SchedulerOptions {
   /** Lets the process exit while tasks wait for their time, and abandons them. Default false. */
@@ -59,6 +59,13 @@ export type SchedulerState = 'running' | 'shutdown' | 'stop' | 'terminated';
 
 /** The type of a pool's task module. A pool of closures has no named tasks. */
 export type TasksOf<Pool> = Pool extends ThreadPoolExecutor<infer Tasks> ? Tasks : Record<never, never>;
+
+/** The task options, with `onProgress` typed by what the task reports. */
+export type OptionsOf<Task> = Omit<TaskOptions, 'onProgress'> & {
+  onProgress?: unknown extends TaskProgress<Task>
+    ? TaskOptions['onProgress']
+    : ((value: TaskProgress<Task>) => unknown) | undefined;
+};
 
 /** The input cannot be left out, since the options follow it, so a task that takes none accepts `null` too. */
 export type InputOf<Task> = [TaskInput<Task>] extends [undefined] ? null | undefined : TaskInput<Task>;

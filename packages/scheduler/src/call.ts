@@ -2,8 +2,8 @@ import { isArrayBuffer } from 'node:util/types';
 import {
   type Closure,
   checkOption,
+  checkTaskOptions,
   type OptionRule,
-  optionRules,
   packValue,
   type TaskOptions,
   takeOwnership,
@@ -22,25 +22,22 @@ export interface Call {
 
 const ONLY_BUFFERS: OptionRule = [
   'a list of ArrayBuffers for a periodic task, since anything else could go to one run only',
-  (list) => Array.isArray(list) && list.every(isArrayBuffer),
+  (list) => (list as unknown[]).every(isArrayBuffer),
 ];
 
 export function nameOf({ task }: Pick<Call, 'task'>): string {
   return typeof task === 'string' ? task : task.name || 'anonymous';
 }
 
-/** Checks the options that the scheduler acts on, and copies the input. Call it last, since it detaches `transfer`. */
+/** Checks the task options, and copies the input. Call it last, since it detaches `transfer`. */
 export function makeCall(task: Call['task'], input: unknown, given: TaskOptions, periodic: boolean): Call {
+  checkTaskOptions(given, { hasThreads: typeof task === 'string' });
   const { signal, transfer, ...rest } = given;
-  if (signal !== undefined) checkOption('signal', signal, optionRules.signal);
   const options = Object.keys(rest).length === 0 ? undefined : rest;
-  if (typeof task === 'function') {
-    checkOption('transfer', transfer, ['left out for a closure', (list) => list === undefined]);
-    return { task, input: undefined, options, signal };
-  }
+  if (typeof task === 'function') return { task, input: undefined, options, signal };
   if (transfer === undefined || signal?.aborted) return { task, input: copyOf(input), options, signal };
 
-  checkOption('transfer', transfer, periodic ? ONLY_BUFFERS : optionRules.array);
+  if (periodic) checkOption('transfer', transfer, ONLY_BUFFERS);
   const packed = packValue(input, transfer);
   takeOwnership(packed, transfer);
   // The pool gets copies of the buffers, so that the input is still whole for the next run, or for `shutdownNow`.

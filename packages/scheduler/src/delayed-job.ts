@@ -1,10 +1,6 @@
-import { CancellationError, type Future } from '@threadwright/core';
+import { CancellationError, type Future, recordOutcome } from '@threadwright/core';
 import { nameOf } from './call.js';
 import { Job } from './job.js';
-
-type OwnFuture = Promise<unknown> & { cancel(mayInterruptIfRunning?: boolean): boolean; quiet?: true };
-
-const ignore = (): void => {};
 
 /** Emptied when the job ends, so that neither a kept future nor the stack of its error keeps the job and its input. */
 interface JobReference {
@@ -18,7 +14,9 @@ function cancelFuture(this: JobReference, mayInterruptIfRunning = true): boolean
 
 /** The future of a task that could not be scheduled. */
 export function failedFuture(error: unknown): Future<never> {
-  return Object.assign(Promise.reject(error), { cancel: () => false });
+  const future = Object.assign(Promise.reject(error), { cancel: () => false });
+  recordOutcome(future, 'failed', error, false);
+  return future;
 }
 
 /** A task that runs once. */
@@ -26,7 +24,7 @@ export class DelayedJob extends Job {
   readonly #reference: JobReference = { job: this };
   #resolve!: (value: unknown) => void;
   #reject!: (error: unknown) => void;
-  readonly future: OwnFuture = Object.assign(
+  readonly future: Future<unknown> = Object.assign(
     new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -49,6 +47,7 @@ export class DelayedJob extends Job {
 
   runSucceeded(value: unknown): void {
     if (this.hasEnded) return;
+    recordOutcome(this.future, 'success', value, false);
     this.#resolve(value);
     this.end();
   }
@@ -65,10 +64,7 @@ export class DelayedJob extends Job {
   }
 
   #fail(error: unknown, chosen: boolean): void {
-    if (chosen) {
-      this.future.quiet = true;
-      this.future.catch(ignore);
-    }
+    recordOutcome(this.future, chosen && error instanceof CancellationError ? 'cancelled' : 'failed', error, chosen);
     this.#reject(error);
     this.end();
   }

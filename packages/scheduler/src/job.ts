@@ -53,6 +53,8 @@ export abstract class Job implements Timed, RunListener {
       name: nameOf(this.call),
       input: typeof task === 'function' ? task : input,
       priority: options?.priority ?? 0,
+      ...(options?.orderKey !== undefined && { orderKey: options.orderKey }),
+      ...(options?.threadKey !== undefined && { threadKey: options.threadKey }),
       remainingMs: this.dueAt - now(),
       periodic: this.periodic,
     };

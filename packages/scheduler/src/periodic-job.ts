@@ -51,8 +51,6 @@ export class PeriodicJob extends Job {
     // A pool that shuts down refuses a run that waits for room, but by then the schedule has ended.
     if (chosen || (this.hasEnded && !this.run!.started)) return;
     this.failedCount++;
-    // The pool checks a task's options when it is submitted, and would refuse every later run in the same way.
-    if (!this.run!.started && Object(error).code === 'ERR_THREADWRIGHT_INVALID_OPTION') this.finish();
     this.owner.reportError(error, this);
   }
 

@@ -4,10 +4,8 @@ import { RunSignal } from './run-signal.js';
 
 /** Either executor's `submitWhenReady`. */
 export interface Submitter {
-  submitWhenReady(...args: unknown[]): Promise<{ future: PoolFuture }>;
+  submitWhenReady(...args: unknown[]): Promise<{ future: Future<unknown> }>;
 }
-
-type PoolFuture = Future<unknown> & { cancel(mayInterruptIfRunning: boolean): boolean };
 
 export interface RunListener {
   runStarted(): void;
@@ -28,7 +26,7 @@ export class Run {
   readonly #listener: RunListener;
   /** A submission that waits for room has no future yet, so only a signal can withdraw it. */
   readonly #signal = new RunSignal();
-  #future: PoolFuture | undefined;
+  #future: Future<unknown> | undefined;
   #isCancelled = false;
   #hasOutcome = false;
   #isInClosure = false;

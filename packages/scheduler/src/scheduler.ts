@@ -20,6 +20,7 @@ import type {
   FixedDelayOptions,
   FixedRateOptions,
   InputOf,
+  OptionsOf,
   Schedule,
   ScheduledTask,
   SchedulerOptions,
@@ -67,7 +68,7 @@ export class Scheduler<Pool extends Executor = Executor> implements AsyncDisposa
   schedule<Name extends TaskName<TasksOf<Pool>>>(
     name: Name,
     input: InputOf<TasksOf<Pool>[Name]>,
-    options: DelayOptions & TaskOptions,
+    options: DelayOptions & OptionsOf<TasksOf<Pool>[Name]>,
   ): Future<TaskResult<TasksOf<Pool>[Name]>>;
   schedule<Result>(
     this: Scheduler<AsyncPoolExecutor>,
@@ -90,7 +91,7 @@ export class Scheduler<Pool extends Executor = Executor> implements AsyncDisposa
   scheduleAtFixedRate<Name extends TaskName<TasksOf<Pool>>>(
     name: Name,
     input: InputOf<TasksOf<Pool>[Name]>,
-    options: FixedRateOptions & TaskOptions,
+    options: FixedRateOptions & OptionsOf<TasksOf<Pool>[Name]>,
   ): Schedule;
   scheduleAtFixedRate(
     this: Scheduler<AsyncPoolExecutor>,
@@ -105,7 +106,7 @@ export class Scheduler<Pool extends Executor = Executor> implements AsyncDisposa
   scheduleWithFixedDelay<Name extends TaskName<TasksOf<Pool>>>(
     name: Name,
     input: InputOf<TasksOf<Pool>[Name]>,
-    options: FixedDelayOptions & TaskOptions,
+    options: FixedDelayOptions & OptionsOf<TasksOf<Pool>[Name]>,
   ): Schedule;
   scheduleWithFixedDelay(
     this: Scheduler<AsyncPoolExecutor>,

@@ -2,7 +2,10 @@ import { getEventListeners, once } from 'node:events';
 import {
   AsyncPoolExecutor,
   CancellationError,
+  exceptionNow,
+  futureState,
   RejectedExecutionError,
+  resultNow,
   ThreadPoolExecutor,
   TimeoutError,
 } from '@threadwright/core';
@@ -10,10 +13,10 @@ import { discardOldestPolicy, discardPolicy } from '@threadwright/policies';
 import { ArrayQueue } from '@threadwright/queues';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Scheduler } from '../src/index.js';
-import { echo, fail, hold } from './fixtures/tasks.mjs';
+import { echo, fail, hold, report } from './fixtures/tasks.mjs';
 import { until } from './support.js';
 
-const tasks = { echo, fail, hold };
+const tasks = { echo, fail, hold, report };
 const HOUR = 3_600_000;
 
 function newGate({ ignoresInterrupt = false } = {}) {
@@ -214,6 +217,62 @@ describe.each(['threads', 'closures'])('on %s', (kind) => {
     expect(reports[0].message).toContain('1 will never run ("echo")');
     expect(reports[0].unstarted).toMatchObject([{ name: 'echo' }]);
     expect(new Scheduler(pool).state).toBe('terminated');
+  });
+
+  test('a wrong task option is refused when the task is scheduled, not when it is due', async () => {
+    const { scheduler, call } = open(kind);
+    const wrong = [{ priority: 'high' }, { orderKey: {} }, { callbacks: { a: 1 } }, { onProgress: 1 }, { timeout: 1 }];
+    for (const options of kind === 'threads' ? wrong : [...wrong, { threadKey: 1 }, { transfer: [] }]) {
+      const [name] = Object.keys(options);
+      const future = scheduler.schedule(...call('echo'), { delayMs: HOUR, ...options });
+      expect(exceptionNow(future).message).toContain(name);
+      expect(() => scheduler.scheduleAtFixedRate(...call('echo'), { periodMs: HOUR, ...options })).toThrow(name);
+    }
+    expect(scheduler.pendingCount).toBe(0);
+  });
+
+  test('each run has the callbacks, the listener and the key', async () => {
+    const { pool, scheduler, call } = open(kind, { maximumPoolSize: 2, corePoolSize: 2 });
+    const gate = newGate();
+    pool.execute(...call('hold', gate.cells), { orderKey: 'k' });
+    const heard = [];
+    const options = { orderKey: 'k', callbacks: { twice: (n) => 2 * n }, onProgress: (n) => heard.push(n) };
+    const job = scheduler.scheduleWithFixedDelay(...call('report', 4), { delayMs: 1, ...options });
+    await until(() => pool.queuedTasks().length === 1);
+    expect(job.runCount).toBe(0);
+    gate.open();
+    await until(() => heard.length >= 2);
+    job.cancel();
+    expect(heard.slice(0, 2)).toEqual([8, 8]);
+    scheduler.schedule(...call('echo'), { delayMs: HOUR, orderKey: 0 });
+    expect(scheduler.shutdownNow()).toMatchObject([{ name: 'echo', orderKey: 0 }]);
+  });
+
+  test("a future answers futureState, resultNow and exceptionNow as a pool's does", async () => {
+    const { scheduler, call } = open(kind);
+    const futures = [
+      ['echo', 0],
+      ['fail', 0],
+      ['echo', HOUR],
+      ['echo', HOUR],
+    ].map(([name, delayMs]) => scheduler.schedule(...call(name, 7), { delayMs }));
+    futures[2].cancel();
+    await Promise.allSettled(futures.slice(0, 3));
+    expect(futures.map(futureState)).toEqual(['success', 'failed', 'cancelled', 'running']);
+    expect([resultNow(futures[0]), exceptionNow(futures[1]).message]).toEqual([7, 'task failed']);
+  });
+
+  test('a pause delays a run, and cancelQueued costs a schedule that run only', async () => {
+    const { pool, scheduler, call } = open(kind);
+    pool.pause();
+    const once = scheduler.schedule(...call('echo'), { delayMs: 0 });
+    const job = scheduler.scheduleWithFixedDelay(...call('echo'), { delayMs: 1 });
+    await until(() => pool.stats().queueSize === 2);
+    pool.cancelQueued();
+    await expect(once).rejects.toBeInstanceOf(CancellationError);
+    pool.resume();
+    await until(() => job.runCount > 0);
+    expect(job.failedCount).toBe(0);
   });
 
   test('wrong arguments are named', async () => {

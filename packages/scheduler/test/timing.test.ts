@@ -82,13 +82,6 @@ test.each([
   expect([job.failedCount, job.isCancelled()]).toEqual([2, false]);
 });
 
-test('a schedule whose task options the pool refuses is reported once, and ends', async () => {
-  const job = scheduler.scheduleAtFixedRate(note, { periodMs: 10, timeout: 5 });
-  await pass(30);
-  expect(reports.map(([error]) => error.message)).toEqual([expect.stringContaining('Unknown option timeout')]);
-  expect([job.isCancelled(), starts]).toEqual([true, []]);
-});
-
 test('a closure that outlives its timeout and its grace is not overlapped', async () => {
   pool = new AsyncPoolExecutor({ interruptGraceMs: 1, onUncaughtError() {} });
   scheduler = new Scheduler(pool);
