@@ -1,5 +1,11 @@
 import { createRequire } from 'node:module';
-import { AsyncPoolExecutor, CancellationError, ThreadPoolExecutor, TimeoutError } from '@threadwright/core';
+import {
+  AsyncPoolExecutor,
+  CancellationError,
+  futureState,
+  ThreadPoolExecutor,
+  TimeoutError,
+} from '@threadwright/core';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { CompletableFuture } from '../src/index.js';
 
@@ -198,5 +204,51 @@ describe('closures', () => {
     const signal = await started;
     stage.cancel();
     expect(signal.aborted).toBe(true);
+  });
+});
+
+describe("the pool's options and controls", () => {
+  const later = () => CompletableFuture.delayedExecutor(1, pool);
+
+  test.each([
+    ['its own task', (cells) => supplyAsync(pool, 'hold', cells)],
+    ['a task further up', (cells) => supplyAsync(pool, 'hold', cells).thenApplyAsync(pool, 'echo')],
+    ["a pool's future", (cells) => from(pool.submit('hold', cells))],
+    ['a delayed task', (cells) => supplyAsync(later(), 'hold', cells)],
+  ])('cancel(false) leaves %s to finish', async (_, start) => {
+    const gate = newGate();
+    const future = start(gate.cells);
+    await gate.started();
+    expect(future.cancel(false)).toBe(true);
+    await expect(future).rejects.toBeInstanceOf(CancellationError);
+    gate.open();
+    await pool.whenIdle();
+    expect(gate.cells[0]).toBe(2);
+  });
+
+  test('callbacks, progress and keys reach the task of every kind of stage', async () => {
+    const [heard, keys] = [[], []];
+    pool.use({ onSubmit: ({ parent, orderKey, threadKey }) => void (parent ?? keys.push([orderKey, threadKey])) });
+    const options = {
+      callbacks: { next: (n) => n + 1 },
+      onProgress: (n) => heard.push(n),
+      orderKey: 'a',
+      threadKey: 1,
+    };
+    const chain = supplyAsync(pool, 'ask', 0, options).thenApplyAsync(pool, 'ask', options);
+    expect(await chain.thenApplyAsync(later(), 'ask', options)).toBe(14);
+    expect([heard, keys]).toEqual([[0, 2, 6], Array(3).fill(['a', 1])]);
+  });
+
+  test('cancelQueued cancels a stage whose task has not started', async () => {
+    pool.pause();
+    const future = supplyAsync(pool, 'double', 1);
+    pool.cancelQueued();
+    await expect(future).rejects.toBeInstanceOf(CancellationError);
+    expect(future.state()).toBe('cancelled');
+  });
+
+  test("core's futureState refuses a CompletableFuture, which has state()", () => {
+    expect(() => futureState(completedFuture(1))).toThrow("a future from a pool's submit");
   });
 });

@@ -1,11 +1,11 @@
 import type {
   AsyncPoolExecutor,
   Closure,
+  ClosureOptions,
   Executor,
   Future,
   TaskArguments,
   TaskName,
-  TaskOptions,
   TaskResult,
   ThreadPoolExecutor,
 } from '@threadwright/core';
@@ -26,7 +26,7 @@ export function fromTask<Tasks, Name extends TaskName<Tasks>>(
 export function fromTask<Result>(
   pool: AsyncPoolExecutor,
   fn: Closure<Result>,
-  options?: TaskOptions,
+  options?: ClosureOptions,
 ): Observable<Result>;
 export function fromTask(pool: Executor, ...task: unknown[]): Observable<unknown> {
   checkPool(pool, 'submit');
