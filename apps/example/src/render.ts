@@ -1,4 +1,4 @@
-// Markdown text in, HTML text out. Each export can run as a task.
+// Markdown text in, HTML text out.
 import { readFileSync } from 'node:fs';
 import hljs from 'highlight.js';
 import MarkdownIt from 'markdown-it';
@@ -22,6 +22,20 @@ ${readFileSync(new URL(import.meta.resolve('highlight.js/styles/github.min.css')
 /** Renders a fragment of HTML. */
 export function render(markdown: string): string {
   return markdownIt.render(markdown);
+}
+
+/** As `render`. `onBlock` is called before each fenced block is highlighted, which is where the time goes. */
+export function renderByBlock(markdown: string, onBlock: (done: number, total: number) => void): string {
+  const env = {};
+  const tokens = markdownIt.parse(markdown, env);
+  const total = tokens.filter(({ type }) => type === 'fence').length;
+  let done = 0;
+  const { options, renderer } = markdownIt;
+  const highlight: typeof options.highlight = (...block) => {
+    onBlock(done++, total);
+    return options.highlight!(...block);
+  };
+  return renderer.render(tokens, { ...options, highlight }, env);
 }
 
 /** Renders a whole page, with its styles inside. */

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { ThreadPoolExecutor, workerThreads } from '@threadwright/core';
+import { ThreadPoolExecutor } from '@threadwright/core';
 import { Backlog, type DeadLetter, localStore } from '@threadwright/durable';
 import { otelPlugin } from '@threadwright/otel';
 import type * as tasks from './job-tasks.js';
@@ -11,6 +11,8 @@ export type JobState = { state: 'pending' | 'done' } | { state: 'failed'; attemp
 
 /** A job may run for this many times as long as a request. */
 const PATIENCE = 12;
+/** A job waits for the disk to flush twice, and the thread renders others meanwhile. */
+const JOBS_AT_ONCE = 4;
 
 /**
  * Work that must not be lost. It has a pool of its own, so that jobs and requests cannot starve each other, and so that
@@ -20,7 +22,7 @@ const PATIENCE = 12;
  */
 export class Jobs {
   readonly backlog: Backlog<typeof tasks>;
-  readonly pool: ThreadPoolExecutor<typeof tasks>;
+  readonly pool: ThreadPoolExecutor<typeof tasks, tasks.JobCallbacks>;
   readonly #folder: string;
   readonly #timeoutMs: number;
 
@@ -33,8 +35,9 @@ export class Jobs {
       name: 'jobs',
       tasks: new URL('./job-tasks.js', import.meta.url),
       corePoolSize: 1,
-      // Not part of a stored job, which must still find its place after the data has been moved.
-      threadFactory: workerThreads({ workerData: { folder: this.#folder } }),
+      tasksPerThread: JOBS_AT_ONCE,
+      // The path is not part of a stored job, which must still find its place after the data has been moved.
+      callbacks: { resultPath: (id) => this.resultPath(id) },
       plugins: [this.backlog, otelPlugin()],
     });
   }

@@ -4,6 +4,7 @@ import { abortPolicy, callerRunsPolicy, discardOldestPolicy, discardPolicy } fro
 import { childProcesses } from '@threadwright/process';
 import { ArrayQueue, LinkedQueue, PriorityQueue, SynchronousQueue } from '@threadwright/queues';
 import { countWords, render } from '../render.js';
+import { renderWithProgress } from './render-with-progress.js';
 import type * as tasks from './tasks.js';
 
 export const QUEUES = {
@@ -15,8 +16,8 @@ export const QUEUES = {
 
 export const POLICIES = {
   abort: abortPolicy,
-  // Only these two, so that no fault can ever run on the server's own thread.
-  'caller-runs': () => callerRunsPolicy({ render, countWords }),
+  // Only these, so that no fault can ever run on the server's own thread.
+  'caller-runs': () => callerRunsPolicy({ render, renderWithProgress, countWords }),
   discard: discardPolicy,
   'discard-oldest': discardOldestPolicy,
 };

@@ -1,5 +1,6 @@
 // What the render pool's threads can run.
 export { countWords, render } from '../render.js';
+export { renderWithProgress } from './render-with-progress.js';
 
 // The rest are the faults that the page provokes.
 

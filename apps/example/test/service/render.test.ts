@@ -106,3 +106,26 @@ test('a preview combines two tasks, or falls back to plain text and withdraws th
   expect(await late.json()).toEqual({ html: '<pre># A</pre>\n', fallback: 'TimeoutError' });
   expect(await service.metrics()).toMatch(/^threadwright_executor_queue_size\{.*"render".*\} 0$/m);
 });
+
+const BLOCK = '```js\nconst a = 1;\n```\n';
+const linesOf = async (response) =>
+  (await response.text())
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+test.each([[[]], [['--processes']]])('a render reports its progress, and then the same HTML (%j)', async (args) => {
+  const service = await startService(args);
+  const markdown = `[a]\n${BLOCK.repeat(4)}\n[a]: /b`;
+  const html = await (await service.post('/render', markdown)).text();
+  const reports = [0, 25, 50, 75].map((percent) => ({ percent }));
+  expect(await linesOf(await service.post('/render/progress', markdown))).toEqual([...reports, { html }]);
+  expect(await linesOf(await service.post('/render/progress', ''))).toEqual([{ html: '' }]);
+  expect(await linesOf(await service.post('/render/progress', BLOCK.repeat(500)))).toHaveLength(101);
+});
+
+test('a render with progress is refused with a status', async () => {
+  const service = await startService(['--queue', 'synchronous']);
+  await service.hang();
+  expect((await service.post('/render/progress', BLOCK)).status).toBe(503);
+});

@@ -3,6 +3,7 @@ import { CompletableFuture } from '@threadwright/future';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import MarkdownIt from 'markdown-it';
 import type { MarkdownBody } from '../http/markdown-body.js';
+import { sendProgress } from '../http/progress.js';
 import { asUntrustedPage } from '../http/untrusted-page.js';
 import type { RenderPool } from '../render-pool.js';
 
@@ -22,15 +23,22 @@ const withQuery = (properties: object) => ({ schema: { querystring: { type: 'obj
 
 export function renderRoutes(app: FastifyInstance, pool: RenderPool, timeoutMs: number): void {
   const priority = { type: 'integer', minimum: -9, maximum: 9, default: 0 };
+  const optionsFor = (query: Render['Querystring'], reply: FastifyReply) => ({
+    priority: query.priority,
+    queueTimeoutMs: timeoutMs,
+    timeoutMs,
+    signal: clientLeft(reply),
+  });
   app.post<Render>('/render', withQuery({ priority }), async ({ body = '', query }, reply) => {
-    const html = await pool.submit('render', body, {
-      priority: query.priority,
-      queueTimeoutMs: timeoutMs,
-      timeoutMs,
-      signal: clientLeft(reply),
-    });
+    const html = await pool.submit('render', body, optionsFor(query, reply));
     return asUntrustedPage(reply).send(html);
   });
+
+  app.post<Render>('/render/progress', withQuery({ priority }), ({ body = '', query }, reply) =>
+    sendProgress(reply, async (onProgress) => ({
+      html: await pool.submit('renderWithProgress', body, { ...optionsFor(query, reply), onProgress }),
+    })),
+  );
 
   // An editor wants an answer soon more than it wants a good one.
   const within = { type: 'integer', minimum: 1, maximum: timeoutMs };
