@@ -157,6 +157,9 @@ importers:
       '@threadwright/core':
         specifier: workspace:*
         version: link:../../packages/core
+      '@threadwright/process':
+        specifier: workspace:*
+        version: link:../../packages/process
 
   apps/example:
     dependencies:

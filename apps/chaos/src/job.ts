@@ -2,6 +2,11 @@ export type Behaviour =
   | 'return'
   | 'resolve'
   | 'throw'
+  | 'call'
+  | 'call-sync'
+  | 'progress'
+  /** Gets its answer from a subtask. */
+  | 'fork'
   /** Loops until it is interrupted. */
   | 'listen'
   | Fatal;
@@ -16,4 +21,14 @@ export interface Job {
 }
 
 /** What a task returns, or puts on the error that it throws. */
-export type Answer = Pick<Job, 'id' | 'payload'>;
+export interface Answer extends Pick<Job, 'id' | 'payload'> {
+  readonly slot: number;
+}
+
+/** How many values a `'progress'` task reports. They count up from its id. */
+export const PROGRESS_STEPS = 3;
+
+export const callbacks = {
+  echo: (answer: Answer) => answer,
+  echoLater: async (answer: Answer) => answer,
+};

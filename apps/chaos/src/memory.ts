@@ -30,7 +30,7 @@ export function memoryTrend(samples: readonly MemorySample[], kind: keyof Memory
   return { earlyMib, lateMib, isFlat: lateMib - earlyMib <= ALLOWED[kind] / MIB };
 }
 
-/** Compares the buffers before the first thread started with those after the last has gone. */
+/** Compares the buffers before the pool was made with those after it has terminated. */
 export function buffersKept(before: MemorySample, after: MemorySample) {
   const keptMib = (after.buffers - before.buffers) / MIB;
   return { keptMib, isFlat: keptMib <= ALLOWED.buffers / MIB };

@@ -9,14 +9,20 @@ export interface Plan {
   readonly transfers: boolean;
   readonly timeoutMs: number | undefined;
   readonly queueTimeoutMs: number | undefined;
-  readonly cancelBy: 'cancel' | 'signal' | undefined;
+  readonly cancelBy: 'cancel' | 'cancel-gently' | 'signal' | undefined;
+  readonly orderKey: number | undefined;
+  readonly threadKey: number | undefined;
 }
+
+const TALKING: readonly Behaviour[] = ['call', 'call-sync', 'progress', 'fork'];
+const KEY_COUNT = 16;
 
 function chooseBehaviour(random: Random): Behaviour {
   const roll = random(10_000);
   if (roll < 2) return 'listen';
   if (roll < 50) return 'throw';
-  return roll < 250 ? 'resolve' : 'return';
+  if (roll < 250) return 'resolve';
+  return roll < 450 ? TALKING[roll % TALKING.length]! : 'return';
 }
 
 /** From 4 bytes to 512 KiB, so that values travel both through shared memory and by message. */
@@ -35,6 +41,8 @@ export function planTask(id: number, random: Random, fatal: Fatal | undefined): 
     transfers: payload !== undefined && random(2) === 0,
     timeoutMs: endless || random(50) === 0 ? 1 + random(3) : undefined,
     queueTimeoutMs: random(100) === 0 ? random(20) : undefined,
-    cancelBy: (['cancel', 'signal'] as const)[random(200)],
+    cancelBy: (['cancel', 'cancel-gently', 'signal'] as const)[random(300)],
+    orderKey: random(50) === 0 ? random(KEY_COUNT) : undefined,
+    threadKey: random(50) === 0 ? random(KEY_COUNT) : undefined,
   };
 }

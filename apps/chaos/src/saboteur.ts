@@ -1,13 +1,13 @@
-import type { Executor, Plugin, Thread, ThreadFactory } from '@threadwright/core';
+import type { Executor, Plugin, Thread, ThreadFactory, UnstartedTask } from '@threadwright/core';
 import type { Fatal } from './job.js';
 import type { Random } from './random.js';
 
 export const MOST_THREADS = 4;
 const FATAL: readonly Fatal[] = ['hang', 'exit', 'throw-stray', 'reject-stray'];
 
-/** Resizes the pool and kills its threads, and counts what came of it. */
+/** Resizes and controls the pool and kills its threads, and counts what came of it. */
 export class Saboteur {
-  resizes = 0;
+  readonly controls = { resizes: 0, pauses: 0, 'cancelled queues': 0, recyclings: 0 };
   /** Threads that died, by the pool's own account. */
   readonly deaths = { crashed: 0, killed: 0, 'start-failed': 0 };
   private readonly threads = new Map<string, Thread>();
@@ -46,7 +46,25 @@ export class Saboteur {
       corePoolSize: 1 + this.random(maximumPoolSize),
       queueCapacity: 2 ** (4 + this.random(9)),
     });
-    this.resizes++;
+    this.controls.resizes++;
+  }
+
+  /** Uses the controls in turn. Returns the tasks that this has taken out of the queue. */
+  control(pool: Executor): UnstartedTask[] {
+    const { controls } = this;
+    if (controls.pauses === controls.recyclings) {
+      controls.pauses++;
+      pool.pause();
+      setTimeout(() => pool.resume(), this.random(10));
+    } else if (controls['cancelled queues'] === controls.recyclings) {
+      controls['cancelled queues']++;
+      return pool.cancelQueued();
+    } else {
+      controls.recyclings++;
+      // It rejects if a replacement is killed while it starts.
+      pool.recycleThreads().catch((error) => pool.reportError(error));
+    }
+    return [];
   }
 
   /** Kills a thread at whatever instruction it has reached, or returns a behaviour with which a task will. */

@@ -40,7 +40,11 @@ export const tasks = {
   },
   call: async ({ id }, context) => decide(id) ?? context.call('same', { id }),
   callSync: ({ id }, context) => decide(id) ?? context.callSync('same', { id }),
-  fork: async ({ id }, context) => decide(id) ?? (await context.submit('echo', { id: `${id} sub` }), { id }),
+  async fork({ id }, context) {
+    decide(id);
+    await context.submit('echo', { id: `${id} sub` });
+    return { id };
+  },
 };
 
 function threadProgram(name) {
