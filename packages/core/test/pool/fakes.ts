@@ -104,6 +104,8 @@ export class FakeBackend implements Backend {
   readonly lookaheadBytes = Infinity;
   readonly daemon = false;
   readonly needsThread = false;
+  /** How many tasks may be open in one window. */
+  windowSize = Infinity;
   readonly threads = new Map<Worker, FakeThread>();
   readonly open: FakeTask[] = [];
   /** Claimed, and not seen to finish. */
@@ -169,6 +171,7 @@ export class FakeBackend implements Backend {
     this.command();
     this.readInput(task);
     if (this.open.includes(task) || this.claims.has(task)) this.observer.violated('A task is published once at a time');
+    if (this.open.filter((other) => slotOf(other) === slotOf(task)).length >= this.windowSize) return false;
     this.open.push(task);
     return true;
   }

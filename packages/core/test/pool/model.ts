@@ -95,6 +95,7 @@ export class Model {
       makeBackend: (events) => new FakeBackend(events, tasksPerThread, this),
     });
     this.backend = this.pool.backend;
+    this.backend.windowSize = scenario.windowSize;
     if (options.queue === undefined) this.pool.control.reconfigure({ queueCapacity: capacity });
     if (scenario.hasPlugin) this.pool.hooks.attach(this.makePlugin());
     // Not `onEnd`, which would give every task `extras` and leave the paths of plain tasks untested.

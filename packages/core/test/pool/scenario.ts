@@ -76,6 +76,7 @@ const drawn = fc.record({
   core: fc.nat(3),
   extra: fc.nat(2),
   capacity: fc.integer({ min: 1, max: 6 }),
+  windowSize: fc.constantFrom(Infinity, Infinity, 2),
   tasksPerThread: fc.constantFrom(1, 1, 2, 3),
   queue: fc.constantFrom('default', 'array', 'priority', 'synchronous', 'stack'),
   policy: fc.constantFrom('abort', 'discard', 'evict', 'caller', 'defer'),
