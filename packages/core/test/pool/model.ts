@@ -358,7 +358,9 @@ export class Model {
     const promise = this.pool.control.whenIdle();
     promise.isWhenIdle = true;
     this.track(promise, () => {
-      if (outstanding.some(({ status }) => status === undefined)) this.violated('whenIdle waits for every task');
+      // It need not wait for a task that a `map` holds back.
+      if (outstanding.some(({ status, wasHeld }) => status === undefined && !wasHeld))
+        this.violated('whenIdle waits for every task');
     });
   }
 
@@ -577,6 +579,7 @@ export class Model {
       if (next === state) return;
       transitionsSeen.add(`${kind} ${state} -> ${next}`);
       if (!table[state].includes(next)) this.violated(`No ${kind} goes from ${state} to ${next}`);
+      if (kind === 'task' && next === HELD) this.ledger.get(object).wasHeld = true;
       state = next;
     };
     Object.defineProperty(object, 'state', { get: () => state, set });
