@@ -61,6 +61,17 @@ export class Operations {
     return result;
   }
 
+  /** `change` for one that makes nothing else possible, and so needs no follow-ups. */
+  changeAlone<Argument>(change: (argument: Argument) => void, argument: Argument): void {
+    this.isOpen = true;
+    try {
+      change(argument);
+    } finally {
+      this.isOpen = false;
+    }
+    if (this.pending.length > 0) this.finish();
+  }
+
   /** For a question that needs the pool brought up to date. No hook runs inside the call. */
   runQuietly(change: () => void): void {
     ensureStack();

@@ -9,14 +9,17 @@ import { NEW, type Task } from './task.js';
 import type { Workers } from './workers.js';
 import type { Workload } from './workload.js';
 
-/** A long synchronous run of submissions collects results this often, so that the threads do not run dry. */
+/**
+ * A long synchronous run of submissions collects results this often, so that the threads neither run dry nor fill their
+ * rings. A transfer does not: a large buffer that arrives while another is leaving sets off a garbage collection.
+ */
 const COLLECT_EVERY_MASK = 63;
 
 interface Parts {
   readonly lifecycle: Readonly<Lifecycle>;
   readonly settings: Settings;
   readonly operations: Operations;
-  readonly backend: Pick<Backend, 'prepare' | 'accept' | 'release' | 'collect' | 'hasEvents'>;
+  readonly backend: Pick<Backend, 'prepare' | 'accept' | 'release' | 'collect' | 'hasEvents' | 'dispatch'>;
   readonly workers: Workers;
   readonly workload: Workload;
   readonly outcomes: Outcomes;
@@ -35,7 +38,15 @@ export class Placement {
    * `canWait` is not worth collecting for if that would keep a chain of promises from ever letting the event loop turn.
    */
   offer(task: Task, canWait: boolean): boolean {
-    if ((task.id & COLLECT_EVERY_MASK) === 0 && this.mayRunDry(task)) this.collect(true);
+    if ((task.id & COLLECT_EVERY_MASK) === 0 && task.extras?.transfer === undefined) this.collect(true);
+    if (task.extras === undefined && this.goesLast(task)) {
+      if (!this.prepare(task)) return true;
+      if (this.goesLast(task)) {
+        this.parts.operations.changeAlone(this.append, task);
+        this.parts.backend.dispatch();
+        return true;
+      }
+    }
     // A first look spares a full pool the copying of an input that it would refuse.
     if (!this.hasRoom(task) && !(this.collect(canWait) && this.hasRoom(task))) return task.state !== NEW;
     if (!this.prepare(task) || this.parts.operations.change(this.placeWithoutGrowing, task)) return true;
@@ -100,6 +111,19 @@ export class Placement {
     return true;
   }
 
+  /** Whether `place` has nothing to decide for a task with no options. The benchmark's `tiny` row pays for this path. */
+  private goesLast(task: Task): boolean {
+    const { lifecycle, workers, settings, workload } = this.parts;
+    return lifecycle.state === RUNNING && workers.size === settings.maximumPoolSize && workload.canAppend(task);
+  }
+
+  private readonly append = (task: Task): void => {
+    const { workload, backend } = this.parts;
+    workload.common.offer(task, 0);
+    backend.accept(task);
+    workload.feed();
+  };
+
   private readonly placeWithoutGrowing = (task: Task): boolean => this.place(task, false);
 
   /** As in the JDK, the task that causes a new thread goes ahead of the queue. */
@@ -119,10 +143,4 @@ export class Placement {
     return true;
   }
 
-  /** Not with transfers too large to publish ahead: beside a result as large, one would set off a garbage collection. */
-  private mayRunDry(task: Task): boolean {
-    const { workload, workers } = this.parts;
-    const published = workload.common.publishedCount;
-    return workload.size > published && (published > workers.size || task.extras?.transfer === undefined);
-  }
 }

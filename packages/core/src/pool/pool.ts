@@ -209,8 +209,8 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
   }
 
   get waitsForConsumers(): boolean {
-    const { paused, size } = this.workload;
-    if (paused.size === 0 || paused.size < size) return false;
+    const { paused } = this.workload;
+    if (paused.size === 0 || paused.size < this.workload.size) return false;
     for (let task = paused.first; task !== undefined; task = task.next)
       if (!task.extras?.stream?.isFull || task.extras.interrupt !== undefined) return false;
     return true;

@@ -91,6 +91,13 @@ export class Workload {
     return allBytesFit || queueSize === 0 || this.queuedBytes <= room;
   }
 
+  /** Whether the default queue is all that holds tasks back, and has room for this one even if none were active. */
+  canAppend(task: Task): boolean {
+    const { common, settings } = this;
+    if (settings.queue !== undefined || this.isHalted || this.keyedCount > 0 || this.blocked.size > 0) return false;
+    return common.tasks.size < settings.queueCapacity && common.bytes + task.inputBytes <= settings.maxQueuedBytes;
+  }
+
   /** Adds a task in its turn or, with `goesFirst`, ahead of the queue. False if the queue declines it. */
   add(task: Task, goesFirst: boolean): boolean {
     const { extras } = task;

@@ -132,6 +132,10 @@ export class TaskLoop {
   private linger(wantsTask: boolean, isBeside: boolean): boolean {
     const { link, places, requests, sharesThread } = this.parts;
     const expectsReply = requests.isWaiting || link.awaitsInput || places.unseenPauses > 0;
+    if (link.awaitsInput && !isBeside) {
+      link.block!();
+      return true;
+    }
     return (wantsTask || expectsReply) && link.linger(wantsTask, !isBeside && !sharesThread);
   }
 

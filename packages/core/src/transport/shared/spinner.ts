@@ -1,10 +1,12 @@
 /** How many looks go between readings of the clock. */
 const LOOKS_PER_READING = 16;
 const MOST_SKIPS = 64;
+/** With this long between waits, traffic is so light that the other side is asleep, or tasks so long that a sleep is cheap. */
+const QUIET_MS = 1;
 
 /**
  * Waits by spinning, for as long as that pays. Sleeping and waking cost tens of microseconds, so a spin that finds
- * something saves that. After one that does not, it sits out ever more turns, so a quiet pool hardly spins at all.
+ * something saves that. After one that does not, it sits out ever more turns.
  */
 export class Spinner {
   private readonly found: () => boolean;
@@ -12,6 +14,7 @@ export class Spinner {
   private readonly limitMs: number;
   private misses = 0;
   private skipsLeft = 0;
+  private lastAskedAt = -Infinity;
 
   constructor(found: () => boolean, now: () => number, limitMs: number) {
     this.found = found;
@@ -24,7 +27,11 @@ export class Spinner {
       this.skipsLeft--;
       return false;
     }
-    const until = this.now() + this.limitMs;
+    const now = this.now();
+    const isQuiet = now - this.lastAskedAt > QUIET_MS;
+    this.lastAskedAt = now;
+    if (isQuiet) return false;
+    const until = now + this.limitMs;
     do {
       for (let look = 0; look < LOOKS_PER_READING; look++) {
         if (this.found()) {
