@@ -18,6 +18,8 @@ export const bytesOf: (buffer: ArrayBufferLike, byteOffset?: number, length?: nu
 
 export const utf8Of: (text: string) => Bytes = from;
 
+export const utf8Length: (text: string) => number = Buffer.byteLength;
+
 /** A Buffer that is alone in its ArrayBuffer, and is not zeroed. */
 export const allocateBytes = Buffer.allocUnsafeSlow as (length: number) => Bytes & { buffer: ArrayBuffer };
 

@@ -1,5 +1,5 @@
 import { matcher } from '../platform/built-ins.js';
-import { allocateBytes, copyBytes } from '../platform/bytes.js';
+import { allocateBytes, copyBytes, utf8Length } from '../platform/bytes.js';
 import type { Transferable } from '../platform/host-objects.js';
 import { aligned, BUNDLE_LENGTH, Tag } from './format.js';
 import { MAX_VALUE_BYTES } from './limits.js';
@@ -21,8 +21,18 @@ const STRINGS_BEFORE_BUNDLING = 2;
 const SHORTEST_IN_BUNDLE = 5;
 const LONGEST_IN_BUNDLE = 255;
 
-/** Immediate for a string that V8 holds in single bytes. */
-export const isBeyondLatin1 = matcher('[^\\0-\\xff]');
+/** Immediate for a string that V8 holds in single bytes, but its first use costs about a millisecond. */
+const hasWideCharacter = matcher('[^\\0-\\xff]');
+/** Counting the bytes of this much text takes as long, so a short-lived process never pays for the pattern. */
+let charactersToCount = 1_000_000;
+
+export function isBeyondLatin1(text: string): boolean {
+  if (charactersToCount > text.length) {
+    charactersToCount -= text.length;
+    if (utf8Length(text) === text.length) return false;
+  }
+  return hasWideCharacter(text);
+}
 
 /** What only a value that does not stay in its target needs. */
 interface Extras extends Pick<PackedValue, 'attachments' | 'transfer'> {
