@@ -141,6 +141,8 @@ export class Admission {
       try {
         applyTaskOptions(task, options, operations.clock);
       } catch (error) {
+        // A promise that is rejected on a full stack may stay pending, or be left out of the unhandled rejections.
+        ensureStack();
         if (task.future !== undefined) recordOutcome(task.future, 'failed', error, false);
         task.reject?.(error, false);
         task.state = ENDED;

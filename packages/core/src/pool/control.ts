@@ -87,9 +87,10 @@ export class Control {
     });
   }
 
+  /** Tasks that a `map` holds back do not count, since the caller may be the consumer that they wait for. */
   whenIdle(): Promise<void> {
     const { workload, outcomes } = this.parts;
-    return this.when(() => workload.size === 0 && workload.held.size === 0 && outcomes.onCallers.size === 0);
+    return this.when(() => workload.size === 0 && outcomes.onCallers.size === 0);
   }
 
   /** Starts up to `most` missing core threads. Resolves, to how many that was, once no thread is starting. */

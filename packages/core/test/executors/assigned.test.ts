@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { makeGate, threadPool } from './support.js';
+import { blockFor, blockUntil } from '../support/latch.mjs';
+import { makeGate, occupy, sharedWords, threadPool } from './support.js';
 
 /** Too large for shared memory, so the owner assigns its task to an idle thread. */
 const large = new Uint8Array(300_000);
@@ -42,4 +43,34 @@ test('each task that has a place on its own thread begins while the owner is blo
   expect(Atomics.load(gate, 0)).toBe(3);
   await Promise.all(futures);
   expect(order).toEqual([1, 2, 3]);
+});
+
+test('a task whose input goes by message starts on a cold pool while the owner is blocked', async () => {
+  const { gate, open } = makeGate();
+  const future = threadPool({ corePoolSize: 1 }).submit('wait', { gate, value: 1 });
+  blockUntil(() => Atomics.load(gate, 0) === 1);
+  open();
+  expect(await future).toBe(1);
+});
+
+test('the timeout of a task does not count its wait for its input', async () => {
+  const pool = threadPool({ corePoolSize: 1 });
+  const release = await occupy(pool, 1);
+  const future = pool.submit('recall', sharedWords(), { timeoutMs: 300 });
+  const released = release();
+  blockFor(600);
+  await released;
+  expect(await future).toEqual([]);
+});
+
+test('a task whose input goes by message does not wait for a thread that is busy with a timer', async () => {
+  const pool = threadPool();
+  await pool.prestartAllCoreThreads();
+  for (let round = 0; round < 4; round++) {
+    const { gate, reachedBy, open } = makeGate();
+    await pool.submit('waitInTimer', { gate });
+    await reachedBy(1);
+    expect(await pool.submit('recall', new Uint8Array(5 << 20))).toEqual([]);
+    open();
+  }
 });

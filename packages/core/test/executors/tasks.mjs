@@ -70,3 +70,12 @@ export const recallAt = ({ gate }) => wait({ gate, value: memory });
 export const exit = () => process.exit(3);
 export const rememberLateOnSecond = ({ gate, value }, { threadName }) =>
   remember(threadName.endsWith('-2') ? wait({ gate, value }) : value);
+
+export const zeros = (length) => new Uint8Array(length);
+
+export function* largeValues({ bytes, progress }) {
+  for (;;) {
+    Atomics.add(progress, 0, 1);
+    yield zeros(bytes);
+  }
+}
