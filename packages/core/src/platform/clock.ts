@@ -3,6 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { inNeutralContext } from './async-context.js';
 import { NativeDate } from './built-ins.js';
 import { TimeSlice } from './event-loop.js';
+import { ensureStack } from './stack.js';
 import { IS_NODE } from './runtime.js';
 import { clearTimeout, machineTime, setTimeout } from './timers.js';
 
@@ -26,6 +27,8 @@ class SystemTimer implements Timer {
   private handle: NodeJS.Timeout;
 
   constructor(callback: () => void, delayMs: number, keepsProcessAlive: boolean) {
+    // An overflow inside Node's `setTimeout` can leave a timer that nobody can cancel.
+    ensureStack();
     const dueAt = performance.now() + delayMs;
     const arm = (remainingMs: number, keeps: boolean): NodeJS.Timeout => {
       const handle = setTimeout(fire, Math.min(Math.max(1, Math.ceil(remainingMs)), LONGEST_TIMEOUT_MS));

@@ -57,6 +57,7 @@ const cases = Object.entries({
 it.each(cases.flatMap(([name, options]) => [false, true].map((warm) => ({ name, warm, ...options }))))(
   'a stack overflow inside submit loses nothing: $name, warm $warm',
   async (options) => {
-    expect(await run(sweep(options))).toMatchObject({ code: 0, stdout: 'sound\n' });
+    const { code, stdout, stderr } = await run(sweep(options));
+    expect([code, stdout], stderr).toEqual([0, 'sound\n']);
   },
 );

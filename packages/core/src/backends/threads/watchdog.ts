@@ -1,4 +1,5 @@
 import { inNeutralContext } from '../../platform/async-context.js';
+import { ensureStack } from '../../platform/stack.js';
 import { clearInterval, setInterval } from '../../platform/timers.js';
 
 const TICK_MS = 100;
@@ -19,6 +20,7 @@ export class Watchdog {
 
   run(keepsProcessAlive: boolean): void {
     if (this.timer !== undefined && keepsProcessAlive === this.keepsProcessAlive) return;
+    if (this.timer === undefined) ensureStack();
     this.timer ??= inNeutralContext(() => setInterval(this.tick, TICK_MS));
     if (keepsProcessAlive) this.timer.ref();
     else this.timer.unref();
