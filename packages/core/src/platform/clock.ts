@@ -3,8 +3,8 @@ import { performance } from 'node:perf_hooks';
 import { inNeutralContext } from './async-context.js';
 import { NativeDate } from './built-ins.js';
 import { TimeSlice } from './event-loop.js';
-import { ensureStack } from './stack.js';
 import { IS_NODE } from './runtime.js';
+import { ensureStack } from './stack.js';
 import { clearTimeout, machineTime, setTimeout } from './timers.js';
 
 export interface Timer {

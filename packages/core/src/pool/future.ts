@@ -20,6 +20,11 @@ export function futureOf<Result>(task: Task, pool: Pick<BackendEvents, 'abort'>)
     task.resolve = resolve;
     task.reject = reject;
   }) as Future<Result>;
+  if (task.reject === undefined) {
+    // The stack overflowed inside the Promise's constructor, which has rejected the future with that error.
+    task.state = ENDED;
+    task.reject = ignore;
+  }
   future.cancel = (mayInterrupt) => cancel(task, pool, mayInterrupt !== false);
   task.future = future;
   return future;

@@ -142,5 +142,4 @@ export class Placement {
     operations.run(() => backend.collect());
     return true;
   }
-
 }

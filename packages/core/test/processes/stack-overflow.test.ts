@@ -42,7 +42,10 @@ const echo = (options = 'undefined', more = '') => `(id) => pool.submit('echo', 
 const cases = Object.entries({
   'a plain task': { pool: threads(), submit: echo() },
   'a priority queue': { pool: threads('queue: new PriorityQueue()'), submit: echo('{ priority: id % 5 }') },
-  'a growing pool': { pool: threads("maximumPoolSize: 4, growth: 'eager', queue: new ArrayQueue(9999)"), submit: echo() },
+  'a growing pool': {
+    pool: threads("maximumPoolSize: 4, growth: 'eager', queue: new ArrayQueue(9999)"),
+    submit: echo(),
+  },
   'an input that goes by message': { pool: threads(), submit: echo('undefined', 'shared: new SharedArrayBuffer(4)') },
   'a signal and deadlines': {
     pool: threads(),
