@@ -107,7 +107,9 @@ export class Admission {
         if (lifecycle.state === RUNNING && !placement.hasRoom(task)) return;
         waiting.remove(task);
         task.state = NEW;
-        if (lifecycle.state === RUNNING && (!placement.prepare(task) || operations.change(this.place, task))) continue;
+        if (lifecycle.state === RUNNING && placement.prepare(task)) operations.change(this.place, task);
+        // It was placed, or has ended: its input could not be copied, or a hook has cancelled it.
+        if (task.state !== NEW) continue;
         if (lifecycle.state === RUNNING) {
           this.wait(task, waiting.first);
           return;

@@ -52,7 +52,8 @@ export class Placement {
     if (!this.prepare(task) || this.parts.operations.change(this.placeWithoutGrowing, task)) return true;
     // Threads may have finished unseen. Growing or refusing on old figures would be wrong.
     this.collect(false);
-    return this.parts.operations.run(() => this.place(task, true));
+    // A hook that follows the operation may end the task.
+    return this.parts.operations.run(() => this.place(task, true)) || task.state !== NEW;
   }
 
   hasRoom(task: Task): boolean {
