@@ -463,12 +463,11 @@ export class Model {
         }
         backend.leave(thread);
       }
-      const hadCaller = this.onCallers.length > 0;
       this.finishOnCaller();
       this.collect();
       this.clock.advance(10);
       this.check();
-      if (hadCaller || backend.claims.size === 0) await microtasks();
+      await microtasks();
     }
   }
 

@@ -35,6 +35,7 @@ export const tasks = {
   async meet({ id, other }) {
     decide(id);
     tell(`${id} began`);
+    tell(`${id} is running`);
     if (other !== undefined) await messageOn(`${other} began`);
     return { id };
   },

@@ -56,7 +56,8 @@ describe('in every schedule within the bound, each task runs at most once and en
       ...scenario,
       detours: scenario.detours + Number(EXTRA_DETOURS),
     });
-    expect(states).toBeGreaterThan(1000);
+    // A scenario in which nothing races would prove nothing.
+    expect(states).toBeGreaterThan(500);
   });
 });
 

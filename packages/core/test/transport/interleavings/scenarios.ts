@@ -155,6 +155,71 @@ export const scenarios = {
     warmUp: ['fork'],
     play: ({ submit }) => submit('fork', { id: 'a' }),
   },
+  'a thread is recycled beside inputs that go by message': {
+    threads: 1,
+    detours: 2,
+    async play({ pool, submit }) {
+      const first = submit('echo', { id: 'a', special: true });
+      const recycled = pool.control.recycleThreads();
+      await Promise.all([first, recycled, submit('echo', { id: 'b', special: true })]);
+    },
+  },
+  'a thread is recycled while its task forks': {
+    threads: 1,
+    detours: 2,
+    warmUp: ['fork'],
+    play: ({ pool, submit }) => Promise.all([submit('fork', { id: 'a' }), pool.control.recycleThreads()]),
+  },
+  'keyed inputs are reserved for a thread with two places': {
+    threads: 1,
+    tasksPerThread: 2,
+    detours: 2,
+    warmUp: ['meet'],
+    play: ({ submit }) =>
+      all(
+        submit,
+        'meet',
+        [
+          { id: 'a', other: 'b', special: true },
+          { id: 'b', other: 'a', special: true },
+        ],
+        { threadKey: 1 },
+      ),
+  },
+  'a keyed task and a common one that wait for each other wake both threads': {
+    threads: 2,
+    detours: 2,
+    warmUp: ['meet'],
+    async play({ submit }) {
+      const keyed = submit('meet', { id: 'a', other: 'b' }, { threadKey: 1 });
+      await messageOn('a is running');
+      await Promise.all([keyed, submit('meet', { id: 'b', other: 'a' })]);
+    },
+  },
+  'a thread dies around a subtask': {
+    threads: 1,
+    detours: 1,
+    deaths: 1,
+    warmUp: ['fork'],
+    play: ({ submit }) => submit('fork', { id: 'a' }),
+  },
+  'the pool shrinks as its threads claim': {
+    threads: 2,
+    detours: 1,
+    async play({ pool, submit }) {
+      const endings = all(submit, 'echo', [{ id: 'a' }, { id: 'b', special: true }]);
+      pool.control.reconfigure({ corePoolSize: 1, maximumPoolSize: 1 });
+      await Promise.all([endings, submit('echo', { id: 'c' })]);
+    },
+  },
+  'a task without shared memory forks, beside another': {
+    threads: 1,
+    tasksPerThread: 2,
+    sharesMemory: false,
+    detours: 3,
+    warmUp: ['fork'],
+    play: ({ submit }) => all(submit, 'fork', ids('a', 'b')),
+  },
   'threads retire as they finish': {
     threads: 2,
     detours: 1,
