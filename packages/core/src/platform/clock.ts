@@ -9,8 +9,6 @@ import { clearTimeout, machineTime, setTimeout } from './timers.js';
 
 export interface Timer {
   cancel(): void;
-  /** Changes whether it keeps the process alive. */
-  keepAlive(keeps: boolean): void;
 }
 
 export interface Clock {
@@ -44,11 +42,6 @@ class SystemTimer implements Timer {
 
   cancel(): void {
     clearTimeout(this.handle);
-  }
-
-  keepAlive(keeps: boolean): void {
-    if (keeps) this.handle.ref();
-    else this.handle.unref();
   }
 }
 

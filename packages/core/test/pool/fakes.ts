@@ -16,12 +16,7 @@ export class FakeClock implements Clock {
   setTimer(callback: () => void, delayMs: number, keepsProcessAlive: boolean): Timer {
     const timer = { dueAt: this.time + Math.max(1, delayMs), callback, keepsProcessAlive };
     this.timers.add(timer);
-    return {
-      cancel: () => this.timers.delete(timer),
-      keepAlive(keeps) {
-        timer.keepsProcessAlive = keeps;
-      },
-    };
+    return { cancel: () => this.timers.delete(timer) };
   }
 
   advance(ms: number): void {

@@ -82,7 +82,7 @@ class Execution {
   setTimer(callback, delayMs) {
     const timer = { dueAt: this.time + Math.max(1, delayMs), callback };
     if (delayMs < NEVER_MS) this.timers.add(timer);
-    return { cancel: () => this.timers.delete(timer), keepAlive() {} };
+    return { cancel: () => this.timers.delete(timer) };
   }
 
   /** False if it timed out. */
