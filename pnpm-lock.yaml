@@ -348,6 +348,7 @@ importers:
       '@threadwright/core':
         specifier: workspace:^
         version: link:../core
+    devDependencies:
       '@threadwright/queues':
         specifier: workspace:^
         version: link:../queues

@@ -67,7 +67,7 @@ export class Balancer {
     return tasks;
   }
 
-  /** Call this when a task has really stopped, which for an aborted one is later than its rejection. */
+  /** Call this once for each task that was given a slot, when it has really stopped. */
   release({ slot, isAbortable }: Task): void {
     this.#usage[slot] = isAbortable ? 0 : Math.max(0, this.usageOf(slot) - 1);
     this.advance();

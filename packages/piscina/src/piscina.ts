@@ -11,7 +11,7 @@ import {
   type RunOptions,
   type Untyped,
 } from './options.js';
-import { Pool } from './pool.js';
+import type { Pool } from './pool.js';
 import { ArrayTaskQueue, FixedQueue, queueOptionsSymbol } from './queues.js';
 import { requestOf, Task } from './task.js';
 import { THREAD_MARK } from './thread-mark.js';
@@ -36,6 +36,8 @@ export class Piscina<Input = Untyped, Result = Untyped> extends EventEmitterAsyn
     super({ ...options, name: 'Piscina' });
     this.#options = fillOptions(options);
     const hasOwnQueue = this.#options.taskQueue === options?.taskQueue;
+    // Loaded only now, with core, so that a thread that imports this package for `move` starts sooner.
+    const { Pool } = require('./pool.js') as typeof import('./pool.js');
     this.#pool = new Pool(this.#options, hasOwnQueue, (event, ...values) => this.emit(event, ...values));
     this.#histogram = histogramOf(this.#pool.timings);
   }

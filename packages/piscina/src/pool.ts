@@ -1,11 +1,12 @@
 import { CancellationError, type ErrorOrigin, type TaskEnd, type TaskInfo } from '@threadwright/core';
 import { Balancer, type BalancerHost } from './balancer.js';
-import { AbortError, asPiscinaError, isThreadFailure, queueIsFull, terminated } from './errors.js';
+import { AbortError, queueIsFull, terminated } from './errors.js';
 import { sizesOf } from './executor.js';
 import { Durations, type Timings } from './histogram.js';
 import type { AnySignal, FilledOptions } from './options.js';
 import { abortErrorOf, isAborted, Task } from './task.js';
 import { taskNameOf } from './task-names.js';
+import { asPiscinaError, isThreadFailure } from './thread-failures.js';
 import { Threads } from './threads.js';
 
 /** How long `close` lets idle threads take to leave by themselves, so that plugins can tear down. */
@@ -23,6 +24,8 @@ export class Pool implements BalancerHost {
   readonly #balancer: Balancer | undefined;
   /** How many tasks can run at once. */
   readonly #places: number;
+  /** Whether anything reads the `created` of a task that the balancer has. */
+  readonly #readsClock: boolean;
   #threads: Threads;
   /** A piscina pool that was closed or destroyed starts again at the next `run`. It then gets a new executor. */
   #isStopped = false;
@@ -35,11 +38,12 @@ export class Pool implements BalancerHost {
 
   constructor(options: FilledOptions, hasOwnQueue: boolean, emit: Emit) {
     const { maximumPoolSize, tasksPerThread } = sizesOf(options);
-    const balances = hasOwnQueue || options.loadBalancer !== undefined || tasksPerThread > 1;
+    const showsTasks = hasOwnQueue || options.loadBalancer !== undefined;
     this.#options = options;
     this.#emit = emit;
     this.#places = maximumPoolSize * tasksPerThread;
-    this.#balancer = balances ? new Balancer(options, this) : undefined;
+    this.#readsClock = showsTasks || options.recordTiming;
+    this.#balancer = showsTasks || tasksPerThread > 1 ? new Balancer(options, this) : undefined;
     this.timings = options.recordTiming ? { run: new Durations(), wait: new Durations() } : undefined;
     this.#threads = this.#start();
   }
@@ -116,7 +120,6 @@ export class Pool implements BalancerHost {
 
   #start(): Threads {
     const balancer = this.#balancer;
-    const watchesEnds = balancer !== undefined || this.#options.recordTiming || this.#options.workerHistogram;
     // What a listener throws is the program's uncaught exception, and not the failure of a plugin.
     const emitSoon: Emit = (...event) => queueMicrotask(() => this.#emit(...event));
     return new Threads(this.#options, {
@@ -132,7 +135,7 @@ export class Pool implements BalancerHost {
       failed: (error, origin) => {
         if (this.#concernsProgram(error, origin)) emitSoon('error', asPiscinaError(error));
       },
-      afterExecute: watchesEnds ? (info, end) => this.#stopped(info, end) : undefined,
+      stopped: (info, end) => this.#stopped(info, end),
       usageOf: (slot) => balancer?.usageOf(slot) ?? this.#threads.tasksIn(slot),
     });
   }
@@ -149,7 +152,8 @@ export class Pool implements BalancerHost {
       this.#isStopped = false;
     }
     if (this.#balancer !== undefined) {
-      task.created = performance.now();
+      if (task.isAbortable) this.#threads.watchEnds();
+      if (this.#readsClock) task.created = performance.now();
       if (!this.#balancer.offer(task)) throw queueIsFull(maxQueue);
     } else if (this.#unsettled - this.#places > maxQueue) throw queueIsFull(maxQueue);
     else this.submit(task);
@@ -173,6 +177,7 @@ export class Pool implements BalancerHost {
   }
 
   #complete(task: Task, succeeded: boolean, value: unknown): void {
+    if (task.slot !== 0 && !task.isAbortable) this.#balancer!.release(task);
     if (task.isSettled) return;
     this.completed++;
     this.#settle(task, succeeded, value);
@@ -194,7 +199,8 @@ export class Pool implements BalancerHost {
       this.timings?.run.record(endedAt - startedAt);
       if (this.#options.workerHistogram) this.#threads.bySlot.get(thread!.slot)?.runTimes?.record(endedAt - startedAt);
     }
-    this.#balancer?.release(task);
+    // An aborted task is rejected at once, but has its thread until now.
+    if (task.isAbortable) this.#balancer?.release(task);
   }
 
   #reviewDrain(): void {

@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads';
-import type { ErrorOrigin, Plugin, ThreadInfo, ThreadPoolExecutor } from '@threadwright/core';
+import type { ErrorOrigin, TaskEnd, TaskInfo, ThreadInfo, ThreadPoolExecutor } from '@threadwright/core';
 import { newExecutor } from './executor.js';
 import type { FilledOptions } from './options.js';
 import { WorkerView } from './workers.js';
@@ -10,8 +10,8 @@ export interface ThreadsListener {
   destroyed(worker: WorkerView): void;
   message(message: unknown): void;
   failed(error: unknown, origin: ErrorOrigin): void;
-  /** Undefined if nothing needs it, since it costs each task time. */
-  readonly afterExecute: Plugin['afterExecute'];
+  /** Called only after `watchEnds`. */
+  stopped(task: TaskInfo, end: TaskEnd): void;
   usageOf(slot: number): number;
 }
 
@@ -24,6 +24,7 @@ export class Threads {
   readonly #unannounced = new Set<WorkerView>();
   readonly #options: FilledOptions;
   readonly #listener: ThreadsListener;
+  #watchesEnds = false;
 
   /** Starts `minThreads`. Throws if Node refuses the options of a `Worker`. */
   constructor(options: FilledOptions, listener: ThreadsListener) {
@@ -39,7 +40,6 @@ export class Threads {
       onUncaughtError: (error, origin) => isAbandoned || listener.failed(error, origin),
       plugins: [
         {
-          afterExecute: listener.afterExecute,
           onThreadStart: ({ threadId }) => this.#announce(this.#byId.get(threadId)),
           onThreadExit: (thread) => this.#remove(thread),
         },
@@ -53,8 +53,15 @@ export class Threads {
       this.executor.shutdownNow();
       throw refusals[0];
     }
-    this.#watch(started);
+    this.#reportFailure(started);
+    if (options.recordTiming || options.workerHistogram) this.watchEnds();
     for (const view of this.#unannounced) queueMicrotask(() => this.#announce(view));
+  }
+
+  /** It costs each later task time, so it waits until something needs it. */
+  watchEnds(): void {
+    if (!this.#watchesEnds) this.executor.use({ afterExecute: this.#listener.stopped });
+    this.#watchesEnds = true;
   }
 
   /** Leaves out the threads that the pool has let go, though they may not have exited yet. */
@@ -76,12 +83,12 @@ export class Threads {
     const before = bySlot.size;
     if (poolSize >= maximumPoolSize) return false;
     executor.reconfigure({ corePoolSize: poolSize + 1 });
-    this.#watch(executor.prestartCoreThread());
+    this.#reportFailure(executor.prestartCoreThread());
     executor.reconfigure({ corePoolSize });
     return bySlot.size > before;
   }
 
-  #watch(start: Promise<unknown>): void {
+  #reportFailure(start: Promise<unknown>): void {
     start.catch((error) => this.executor.reportError(error));
   }
 

@@ -4,7 +4,7 @@ import { peersAtDefaults } from '../pools/peers.js';
 import { threadwright } from '../pools/threadwright.js';
 import type { ColdInput } from '../programs/cold.js';
 
-const WALL: Metric = { key: 'wallMs', unit: 'ms', better: 'lower' };
+export const WALL: Metric = { key: 'wallMs', unit: 'ms', better: 'lower' };
 const PACED: Metric[] = [
   { key: 'p50', unit: 'µs, median', better: 'lower' },
   { key: 'p99', unit: 'µs at p99', better: 'lower' },

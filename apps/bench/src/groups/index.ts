@@ -7,6 +7,7 @@ import { calls } from './calls.js';
 import { cold, light } from './cold.js';
 import { composition } from './composition.js';
 import { dashboard } from './dashboard.js';
+import { dropInCold, dropInGroup } from './drop-in.js';
 import { headline } from './headline.js';
 import { http } from './http.js';
 import { coarseJobs, fineJob } from './jobs.js';
@@ -43,6 +44,8 @@ export const groups: readonly Group[] = [
   subtasks,
   plugins,
   dashboard,
+  dropInGroup,
+  dropInCold,
   shapes,
   resources,
   scale,

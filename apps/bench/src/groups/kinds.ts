@@ -4,11 +4,13 @@ import type { Pool } from '../pools/pool.js';
 import { threadwright } from '../pools/threadwright.js';
 import { addingWith, among, sameForAll, submitting, tiny } from './workloads.js';
 
-const withSignal = addingWith((pool: Pool) => (pair) => pool.withSignal('add', pair, new AbortController().signal));
+export const withSignal = addingWith(
+  (pool: Pool) => (pair) => pool.withSignal('add', pair, new AbortController().signal),
+);
 const withTimeout = addingWith((pool: Pool) => (pair) => pool.withTimeout('add', pair, 30_000));
 
 /** The task's error has the sum for its message. */
-const failing = addingWith((pool: Pool) => {
+export const failing = addingWith((pool: Pool) => {
   const fail = pool.task('fail');
   const succeeded = () => 'no error';
   const failed = (error: unknown) => Number((error as Error).message);

@@ -5,7 +5,7 @@ import { ends } from '../tasks/tasks.js';
 import { type Measure, sameForAll } from './workloads.js';
 
 /** Moves the same buffers there and back, so that the row does not time allocating them. */
-function transferring(size: number, inFlight: number): Measure {
+export function transferring(size: number, inFlight: number): Measure {
   return (pool, trial) => {
     const buffers = Array.from({ length: inFlight }, () => new Uint8Array(size));
     const cases = new Cases(inFlight + 1, (id) => ({ input: id, expected: size + id }));

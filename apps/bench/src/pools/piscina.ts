@@ -1,6 +1,7 @@
 // tinypool is a fork of piscina, and takes tasks in the same way.
 import type { Piscina } from 'piscina';
 import type { Options as TinypoolOptions } from 'tinypool';
+import { THREADWRIGHT } from '../harness/row.js';
 import { describeSettings, type Pool, type Setup, tasksUrl, timeoutBySignal } from './pool.js';
 
 export type PiscinaOptions = NonNullable<ConstructorParameters<typeof Piscina>[0]>;
@@ -15,6 +16,16 @@ interface Runner {
 
 export function piscina(options: PiscinaOptions = {}): Setup {
   return family('piscina', options, async (fixed) => new (await import('piscina')).Piscina({ ...fixed, ...options }));
+}
+
+/** Has no `settings`, since a row's ratio is that of the Threadwright with none. The peer's name shows them. */
+export function dropIn(options: PiscinaOptions = {}): Setup {
+  const setup = family(
+    THREADWRIGHT,
+    options,
+    async (fixed) => new (await import('@threadwright/piscina')).Piscina({ ...fixed, ...(options as object) }),
+  );
+  return { ...setup, settings: undefined };
 }
 
 export function tinypool(options: TinypoolOptions = {}): Setup {

@@ -11,9 +11,11 @@ export interface ColdInput {
   readonly count: number;
   readonly threads?: number;
   readonly pauseMs?: number;
+  /** Threadwright is then `@threadwright/piscina`. */
+  readonly asDropIn?: boolean;
 }
 
-const { shape, count, threads, pauseMs } = programInput as ColdInput;
+const { shape, count, threads, pauseMs, asDropIn } = programInput as ColdInput;
 const inputs = Array.from({ length: count }, (_, id) => shapes[shape](id));
 const tasks = new URL('../tasks/echo.js', import.meta.url).href;
 let results: unknown[] = [];
@@ -39,7 +41,7 @@ async function paced({ run }: Runner): Promise<Figures> {
 
 const cpuAtStart = cpuMs();
 const start = performance.now();
-const runner = await openRunner(tasks, 'echo', threads);
+const runner = await openRunner(tasks, 'echo', threads, asDropIn);
 const figures = await (pauseMs === undefined ? burst(runner) : paced(runner));
 const totals = { wallMs: performance.now() - start, cpuMs: cpuMs() - cpuAtStart };
 

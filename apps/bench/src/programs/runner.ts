@@ -1,6 +1,7 @@
 // What every program shares. A program is started by `harness/program.ts`, and loads one pool and nothing of the harness.
 import { type Figures, NO_POOL, nameOf } from '../harness/row.js';
 import { peers } from '../pools/peers.js';
+import { dropIn } from '../pools/piscina.js';
 import { type Submit, type TaskName, THREADS } from '../pools/pool.js';
 import { threadwright } from '../pools/threadwright.js';
 
@@ -16,9 +17,9 @@ export interface Runner {
 }
 
 /** Imports the contender's library, and makes its pool for one export of a module. */
-export async function openRunner(module: string, name: string, threads = THREADS): Promise<Runner> {
+export async function openRunner(module: string, name: string, threads = THREADS, asDropIn = false): Promise<Runner> {
   if (contender === NO_POOL) return { run: (await import(module))[name], close() {} };
-  const setup = [threadwright(), ...peers].find((candidate) => nameOf(candidate) === contender)!;
+  const setup = [asDropIn ? dropIn() : threadwright(), ...peers].find((candidate) => nameOf(candidate) === contender)!;
   const pool = await setup.open(threads, new URL(module));
   return { run: pool.task(name as TaskName), close: pool.close };
 }
