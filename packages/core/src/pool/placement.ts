@@ -9,10 +9,7 @@ import { NEW, type Task } from './task.js';
 import type { Workers } from './workers.js';
 import type { Workload } from './workload.js';
 
-/**
- * A long synchronous run of submissions collects results this often, so that the threads neither run dry nor fill their
- * rings. A transfer does not: a large buffer that arrives while another is leaving sets off a garbage collection.
- */
+/** A long synchronous run of submissions collects results this often, so that the threads do not run dry. */
 const COLLECT_EVERY_MASK = 63;
 
 interface Parts {
@@ -38,7 +35,7 @@ export class Placement {
    * `canWait` is not worth collecting for if that would keep a chain of promises from ever letting the event loop turn.
    */
   offer(task: Task, canWait: boolean): boolean {
-    if ((task.id & COLLECT_EVERY_MASK) === 0 && task.extras?.transfer === undefined) this.collect(true);
+    if ((task.id & COLLECT_EVERY_MASK) === 0 && this.mayRunDry(task)) this.collect(true);
     if (task.extras === undefined && this.goesLast(task)) {
       if (!this.prepare(task)) return true;
       if (this.goesLast(task)) {
@@ -142,5 +139,12 @@ export class Placement {
     if (!backend.hasEvents() || (mayPass && timeSlice.isOverInPromiseChain())) return false;
     operations.run(() => backend.collect());
     return true;
+  }
+
+  /** Not with transfers too large to publish ahead: beside a result as large, one would set off a garbage collection. */
+  private mayRunDry(task: Task): boolean {
+    const { workload, workers } = this.parts;
+    const published = workload.common.publishedCount;
+    return workload.size > published && (published > workers.size || task.extras?.transfer === undefined);
   }
 }
