@@ -23,6 +23,7 @@ import {
   PAGE_COUNT,
 } from './layout.js';
 import { Page, SharedPages } from './pages.js';
+import { PostedInput } from './posted-input.js';
 import type { ThreadTask } from './thread-task.js';
 
 /** Small, because one task that stays queued keeps its whole page. */
@@ -40,6 +41,8 @@ export class InputStore {
   private privatePage: Page | undefined = undefined;
   /** Inputs tend to be alike, so the last one's size says when to turn the page. */
   private lastBytes = 0;
+  /** The `packed` of these tasks describes the input, but its buffers are detached. */
+  private readonly posted = new Map<ThreadTask, PostedInput>();
 
   constructor(window: SharedArrayBuffer) {
     const memory = new Memory(window);
@@ -78,7 +81,14 @@ export class InputStore {
   /** Detaches the caller's objects from an input that has to wait. */
   keep(task: ThreadTask): void {
     const transfer = task.takeTransferList();
-    if (transfer !== undefined) takeOwnership(task.packed, transfer);
+    if (transfer === undefined) return;
+    const { packed } = task;
+    if (packed !== undefined && PostedInput.suits(packed)) this.posted.set(task, new PostedInput(packed, transfer));
+    else takeOwnership(packed, transfer);
+  }
+
+  isPosted(task: ThreadTask): boolean {
+    return this.posted.has(task);
   }
 
   /** What sending the input would take from the owner. With `keepsBuffers`, buffers are copied instead. */
@@ -128,6 +138,7 @@ export class InputStore {
 
   /** The input in a form that a message can carry. */
   packedOf(task: ThreadTask): PackedValue {
+    if (this.posted.size > 0) this.takePosted(task);
     if (task.packed !== undefined) return task.packed;
     const bytes = snapshot(task.page!.memory, task.offset, task.length);
     return { bytes, attachments: undefined, transfer: undefined, size: bytes.length };
@@ -136,7 +147,7 @@ export class InputStore {
   /** A copy that shares no buffer with what is stored. */
   read(task: ThreadTask): unknown {
     if (task.page !== undefined) return decode(task.page.memory, task.offset);
-    const packed = task.packed!;
+    const packed = this.packedOf(task);
     return unpack({
       ...packed,
       attachments: packed.attachments?.map((item) => (isArrayBuffer(item) ? cloneByHost(item, []) : item)),
@@ -144,6 +155,7 @@ export class InputStore {
   }
 
   release(task: ThreadTask): void {
+    if (this.posted.size > 0) this.takePosted(task);
     task.page?.leave();
     task.page = undefined;
     task.packed = undefined;
@@ -152,6 +164,11 @@ export class InputStore {
   /** Lets go of the shared memory. A policy may still have an input stored after that. */
   close(): void {
     this.pages = this.largePages = this.privatePage = undefined;
+  }
+
+  private takePosted(task: ThreadTask): void {
+    task.packed = this.posted.get(task)?.take() ?? task.packed;
+    this.posted.delete(task);
   }
 
   private plainBytes({ page, offset, length, packed }: ThreadTask): Uint8Array | undefined {

@@ -47,7 +47,7 @@ import type { Assignment, Link, LinkListener } from './link.js';
 import { Loads } from './loads.js';
 import { nap } from './nap.js';
 
-/** With this much waiting on the value port, the thread begins no more work. */
+/** With this much waiting on the value port before the latest value, the thread begins no more work. */
 const MOST_UNTAKEN_KIB = 64 * 1024;
 /** What a task with no requests writes at most: `WANTS_INPUT`, `STARTED` and its outcome. */
 const RECORDS_PER_TASK = 3;
@@ -76,7 +76,9 @@ export class SharedLink implements Link {
   private awaited: Ticket | undefined = undefined;
   private receivedCount = 0;
   private sentCount = 0;
+  /** How much it has sent on the value port, in all and before the latest value. */
   private sentKib = 0;
+  private earlierKib = 0;
   private isEncoding = false;
 
   constructor({ id, slot, shared }: StartMessage, now: () => number, listener: LinkListener) {
@@ -147,7 +149,9 @@ export class SharedLink implements Link {
 
   hasRoom(): boolean {
     if (!this.records.hasRoom(RECORDS_PER_TASK)) return false;
-    return this.sentKib === 0 || ((this.sentKib - Atomics.load(this.memory, VALUE_KIB_TAKEN)) | 0) < MOST_UNTAKEN_KIB;
+    return (
+      this.sentKib === 0 || ((this.earlierKib - Atomics.load(this.memory, VALUE_KIB_TAKEN)) | 0) < MOST_UNTAKEN_KIB
+    );
   }
 
   report(
@@ -268,6 +272,7 @@ export class SharedLink implements Link {
 
   private sendValue(value: PackedValue, transfer: readonly Transferable[] = []): void {
     sendOwned(value, transfer, () => postMessage(this.valuePort, value, value.transfer));
+    this.earlierKib = this.sentKib;
     this.sentKib = (this.sentKib + Math.ceil(value.size / 1024)) | 0;
   }
 

@@ -42,3 +42,24 @@ test('many calls of next() at once each get their own result', async () => {
   const steps = await Promise.all(inputs.map(() => results.next()));
   expect(steps.every(({ value }, index) => value === index)).toBe(true);
 });
+
+test('very large buffers that wait in the queue are detached, and are run, cancelled or returned whole', async () => {
+  const pool = threadPool({ corePoolSize: 1 });
+  const submit = (mark) => {
+    const bytes = new Uint8Array(40 * MIB);
+    bytes[bytes.length - 1] = mark;
+    const future = pool.submit('echo', bytes, { transfer: [bytes.buffer] });
+    expect(bytes.length).toBe(0);
+    return future;
+  };
+  let release = await occupy(pool, 1);
+  const [cancelled, runs] = [submit(1), submit(2)];
+  expect(cancelled.cancel()).toBe(true);
+  await release();
+  expect((await runs).at(-1)).toBe(2);
+
+  release = await occupy(pool, 1);
+  submit(3);
+  expect(pool.shutdownNow().map(({ input }) => [input.length, input.at(-1)])).toEqual([[40 * MIB, 3]]);
+  await release().catch(() => {});
+});

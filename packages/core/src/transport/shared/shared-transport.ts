@@ -60,14 +60,14 @@ export class SharedTransport {
    * no other thread to go to, so for it one free place is enough.
    */
   publishByMessage(task: ThreadTask): boolean {
-    ensureStack();
     const { windows, inputs, tasksPerThread } = this.parts;
     const window = windows.of(task);
-    const mayBeFree = windows.size < this.endpoints.length || task.slot !== 0;
+    const areAllBusy = windows.size >= this.endpoints.length && task.slot === 0;
+    // The result that has made room is still in the heap, and may be as large as the input.
+    if (areAllBusy || inputs.isPosted(task)) return window.publish(task, ANY_THREAD);
+    ensureStack();
     const places = task.slot === 0 || windows.hasOpenTask(task.slot) ? 1 : tasksPerThread;
-    const free = mayBeFree
-      ? this.endpoints.filter((one) => (task.slot === 0 || one.peer.slot === task.slot) && one.isFree(places))
-      : [];
+    const free = this.endpoints.filter((one) => (task.slot === 0 || one.peer.slot === task.slot) && one.isFree(places));
     const idle = free.filter(({ peer }) => peer.intake === 'open' && !windows.hasOpenTask(peer.slot));
     const listening = idle.find((endpoint) => endpoint.isListening());
     const taker = listening ?? idle[0] ?? free.find(({ peer }) => peer.intake === 'starting');
