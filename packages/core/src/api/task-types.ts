@@ -31,10 +31,13 @@ type IsGenerator<Task> =
         ? true
         : false;
 
-export type TaskName<Tasks> = {
-  [Name in keyof Tasks]-?: IsTask<Tasks[Name]> extends true ? Name : never;
-}[keyof Tasks] &
-  string;
+/** The names that `submit` takes. The outer condition has the compiler list them in its errors. */
+export type TaskName<Tasks> = Extract<
+  {
+    [Name in keyof Tasks]-?: [IsTask<Tasks[Name]>, IsGenerator<Tasks[Name]>] extends [true, false] ? Name : never;
+  }[keyof Tasks],
+  string
+>;
 
 export type TaskInput<Task> = Task extends (...args: infer Args) => unknown
   ? Args extends []
@@ -57,58 +60,78 @@ export type TaskYield<Task> =
 /** What a task gives to `context.progress`. */
 export type TaskProgress<Task> = ContextOf<Task> extends { progress(value: infer Progress): void } ? Progress : unknown;
 
+type IsStreamable<Task> =
+  unknown extends TaskResult<Task>
+    ? true
+    : TaskResult<Task> extends (AsyncIterable<unknown> | Iterable<unknown>) & object
+      ? true
+      : false;
+
 /** The names that `stream` takes. */
 export type StreamTaskName<Tasks> = {
-  [Name in TaskName<Tasks>]: unknown extends TaskResult<Tasks[Name]>
-    ? Name
-    : TaskResult<Tasks[Name]> extends (AsyncIterable<unknown> | Iterable<unknown>) & object
-      ? Name
-      : never;
-}[TaskName<Tasks>];
+  [Name in keyof Tasks]-?: [IsTask<Tasks[Name]>, IsStreamable<Tasks[Name]>] extends [true, true] ? Name : never;
+}[keyof Tasks] &
+  string;
 
-/** The callbacks that a task declares and a pool with `Given` lacks, or has with another type. */
-type MissingCallbacks<Task, Given> = string extends keyof Given
-  ? unknown
-  : ContextOf<Task> extends TaskContext<infer Needed, infer _Progress, infer _Tasks>
+/** The callbacks that a task's context declares. */
+type CallbacksOf<Task> =
+  ContextOf<Task> extends TaskContext<infer Needed, infer _Progress, infer _Tasks>
     ? string extends keyof Needed
       ? unknown
-      : { [Name in keyof Needed as Given extends Pick<Needed, Name> ? never : Name]: Needed[Name] }
+      : Needed
     : unknown;
 
-type OptionsOf<Task, Options> =
-  unknown extends TaskProgress<Task>
-    ? Options
-    : 'onProgress' extends keyof Options
-      ? Omit<Options, 'onProgress'> & { onProgress?: ProgressListener<TaskProgress<Task>> | undefined }
-      : Options;
+/** Those of `Needed` that a pool with `Given` lacks, or has with another type. */
+type MissingCallbacks<Needed, Given> = string extends keyof Given
+  ? unknown
+  : { [Name in keyof Needed as Given extends Pick<Needed, Name> ? never : Name]: Needed[Name] };
+
+/** `Options`, with what the task's context says of `onProgress` and `callbacks`. */
+type OptionsOf<Task, Options> = [unknown, unknown] extends [TaskProgress<Task>, CallbacksOf<Task>]
+  ? Options
+  : 'onProgress' extends keyof Options
+    ? Omit<Options, 'onProgress' | 'callbacks'> & {
+        onProgress?: ProgressListener<TaskProgress<Task>> | undefined;
+        // Its subtasks may need others.
+        callbacks?:
+          | (unknown extends CallbacksOf<Task>
+              ? Callbacks
+              : Partial<CallbacksOf<Task>> | (Partial<CallbacksOf<Task>> & Callbacks))
+          | undefined;
+      }
+    : Options;
+
+/** A list of arguments that no call has, so that the compiler's error shows the sentence, however many were given. */
+type Mistake<Sentence> = [] & { readonly mistake: Sentence };
 
 type ValidArguments<Task, Options, Missing> = keyof Missing extends never
   ? undefined extends TaskInput<Task>
     ? [input?: TaskInput<Task>, options?: Options]
     : [input: TaskInput<Task>, options?: Options]
-  : [input: TaskInput<Task>, optionsWithTheCallbacksThatThePoolLacks: Options & { callbacks: Missing }];
+  :
+      | Mistake<`The task needs the callback ${keyof Missing & string}, which the pool lacks or has with another type.`>
+      | [input: TaskInput<Task>, options: Options & { callbacks: Missing }];
 
-/**
- * The arguments after the name. The input may be left out where the task takes none. For an export that cannot be run
- * this way, the one argument is a sentence, which the compiler then shows in its error.
- */
+type IsStream<Options> = 'ahead' extends keyof Options ? true : false;
+
+/** The arguments after the name. The input may be left out where the task takes none. */
 export type TaskArguments<Task, Options = TaskOptions, PoolCallbacks = Callbacks> =
   false extends IsTask<Task>
     ? Task extends (...args: never) => unknown
-      ? [
-          aTaskTakesOneInput: 'A task takes one input, and then the context. Put these arguments in one object or array.',
-        ]
-      : [thisExportIsNoFunction: 'This export of the task module is not a function.']
-    : [IsGenerator<Task>, 'ahead' extends keyof Options ? true : false] extends [true, false]
-      ? [useStreamForAGenerator: 'This task is a generator. Run it with stream().']
-      : ValidArguments<Task, OptionsOf<Task, Options>, MissingCallbacks<Task, PoolCallbacks>>;
+      ? Mistake<'A task takes one input, and then the context. Put these arguments in one object or array.'>
+      : Mistake<'This export of the task module is not a function.'>
+    : [IsGenerator<Task>, IsStream<Options>] extends [true, false]
+      ? Mistake<'This task is a generator. Run it with stream().'>
+      : [IsStreamable<Task>, IsStream<Options>] extends [false, true]
+        ? Mistake<'This task is not a generator. Run it with submit().'>
+        : ValidArguments<Task, OptionsOf<Task, Options>, MissingCallbacks<CallbacksOf<Task>, PoolCallbacks>>;
 
 /** The arguments of `context.call` after the name. */
 export type CallArguments<Callback> = Callback extends (input: never) => unknown
   ? undefined extends TaskInput<Callback>
     ? [input?: TaskInput<Callback>]
     : [input: TaskInput<Callback>]
-  : [aCallbackTakesOneInput: 'A callback is a function of one input. Put its arguments in one object or array.'];
+  : Mistake<'A callback takes one input. Put its arguments in one object or array.'>;
 
 /** One call of a task, for a batch that mixes tasks. */
 export type TaskCall<Tasks> = {

@@ -3,11 +3,11 @@ import type { ExecutorOptions } from '../api/executor.js';
 import type { Future, TaskOptions } from '../api/task.js';
 import type {
   Callbacks,
-  StreamTaskName,
   TaskArguments,
   TaskCall,
   TaskInput,
   TaskName,
+  TaskProgress,
   TaskResult,
   TaskYield,
   UntypedTasks,
@@ -115,7 +115,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>
   invokeAll<Name extends TaskName<Tasks>>(
     name: Name,
     inputs: Iterable<TaskInput<Tasks[Name]>>,
-    options?: InvokeOptions<TaskInput<Tasks[Name]>>,
+    options?: InvokeOptions<TaskInput<Tasks[Name]>, TaskProgress<Tasks[Name]>>,
   ): Promise<PromiseSettledResult<TaskResult<Tasks[Name]>>[]>;
   invokeAll<const Calls extends readonly TaskCall<Tasks>[]>(
     calls: Calls,
@@ -129,7 +129,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>
   invokeAny<Name extends TaskName<Tasks>>(
     name: Name,
     inputs: Iterable<TaskInput<Tasks[Name]>>,
-    options?: InvokeOptions<TaskInput<Tasks[Name]>>,
+    options?: InvokeOptions<TaskInput<Tasks[Name]>, TaskProgress<Tasks[Name]>>,
   ): Promise<TaskResult<Tasks[Name]>>;
   invokeAny<const Calls extends readonly TaskCall<Tasks>[]>(
     calls: Calls,
@@ -143,12 +143,12 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>
   map<Name extends TaskName<Tasks>, Input extends TaskInput<Tasks[Name]>>(
     name: Name,
     inputs: Inputs<Input>,
-    options: MapOptions<Input> & { settled: true },
+    options: MapOptions<Input, TaskProgress<Tasks[Name]>> & { settled: true },
   ): AsyncIterableIterator<SettledResult<Input, TaskResult<Tasks[Name]>>>;
   map<Name extends TaskName<Tasks>>(
     name: Name,
     inputs: Inputs<TaskInput<Tasks[Name]>>,
-    options?: MapOptions<TaskInput<Tasks[Name]>> & { settled?: false | undefined },
+    options?: MapOptions<TaskInput<Tasks[Name]>, TaskProgress<Tasks[Name]>> & { settled?: false | undefined },
   ): AsyncIterableIterator<TaskResult<Tasks[Name]>>;
   map(name: string, inputs: Inputs<never>, options?: MapOptions<never>): AsyncIterableIterator<unknown> {
     const { pool } = this;
@@ -156,7 +156,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>
   }
 
   /** Runs a generator task, from the first `next()` on, and yields its values. */
-  stream<Name extends StreamTaskName<Tasks>>(
+  stream<Name extends keyof Tasks & string>(
     name: Name,
     ...args: TaskArguments<Tasks[Name], StreamOptions, PoolCallbacks>
   ): AsyncIterableIterator<TaskYield<Tasks[Name]>>;

@@ -125,9 +125,11 @@ export function copying(subject: Subject): void {
 
   it('nesting works up to the limit, and is refused past it, in both directions', async ({ start }) => {
     const pool = start();
+    // An input that travels with an attachment is one level down.
+    const deepest = subject.inputsByMessage ? MAX_VALUE_DEPTH - 1 : MAX_VALUE_DEPTH;
     let depth = 0;
-    for (let value = await pool.submit('echo', nest(MAX_VALUE_DEPTH)); value !== null; value = value.inner) depth++;
-    expect(depth).toBe(MAX_VALUE_DEPTH);
+    for (let value = await pool.submit('echo', nest(deepest)); value !== null; value = value.inner) depth++;
+    expect(depth).toBe(deepest);
     expect(await failureOf(pool.submit('echo', nest(MAX_VALUE_DEPTH + 1)))).toMatchObject(UNCOPYABLE);
     expect(await failureOf(pool.submit('nest', MAX_VALUE_DEPTH + 1))).toMatchObject(UNCOPYABLE);
   });

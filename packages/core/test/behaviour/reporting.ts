@@ -40,10 +40,9 @@ export function reporting(subject: Subject): void {
     ]);
   });
 
-  for (const [bytes, count] of [
-    [64 << 10, 2600],
-    [4 << 20, 44],
-  ]) {
+  // A thread may be 72 MiB ahead, and a child process only as far as its pipe holds.
+  for (const bytes of [64 << 10, 4 << 20]) {
+    const count = ((subject.sharesMemory ? 176 : 16) << 20) / bytes;
     it(`a task waits for an owner that is behind with values of ${bytes} bytes`, async ({ start, latch }) => {
       const pool = start();
       await pool.prestartAllCoreThreads();

@@ -2,10 +2,13 @@ import {
   AsyncPoolExecutor,
   type Future,
   newFixedThreadPool,
+  type TaskArguments,
   type TaskContext,
+  type TaskName,
   ThreadPoolExecutor,
 } from '@threadwright/core';
 import { ArrayQueue, PriorityQueue } from '@threadwright/queues';
+import type * as typed from './tasks.js';
 
 interface Tasks {
   render(markdown: string, context: TaskContext): string;
@@ -71,3 +74,35 @@ pool.invokeAny([{ name: 'render', input: 5 }]);
 pool.stream('render', '#');
 // @ts-expect-error: wrong input
 pool.broadcast('render', 5);
+
+declare const callbacks: typed.Callbacks;
+const typedPool = new ThreadPoolExecutor<typeof typed, typed.Callbacks>({ tasks, callbacks });
+const withoutCallbacks = newFixedThreadPool<typeof typed, object>(1, { tasks });
+
+typeOf(typedPool.submit('depth', 3)).is<Future<number>>(true);
+typeOf(withoutCallbacks.submit('render', '#', { callbacks })).is<Future<string>>(true);
+typedPool.submit('render', '#', { callbacks: { lookup: async (id) => id.toFixed(), another() {} } });
+typedPool.submit('render', '#', { onProgress: (value) => typeOf(value).is<{ done: number }>(true) });
+typedPool.map('render', ['#'], { onProgress: (value) => typeOf(value).is<{ done: number }>(true) });
+typedPool.invokeAll('render', ['#'], { onProgress: (value) => typeOf(value).is<{ done: number }>(true) });
+typedPool.submit('measure', '#', { onProgress: (value: string) => value, orderKey: 1, threadKey: 'a' });
+typeOf(typedPool.stream('ticks')).is<AsyncIterableIterator<number>>(true);
+
+export function inTask(context: TaskContext<typed.Callbacks, never, typeof typed>, untyped: TaskContext): void {
+  typeOf(context.call('lookup', 1)).is<Promise<string>>(true);
+  typeOf(context.callSync('lookup', 1)).is<string>(true);
+  typeOf(context.submit('measure', '#', { timeoutMs: 1 })).is<Future<number>>(true);
+  typeOf(untyped.call('anything')).is<Promise<unknown>>(true);
+  typeOf(untyped.submit('anything', 1)).is<Future<unknown>>(true);
+}
+
+/** A wrapper of the user's own. */
+export function run<Module, Name extends TaskName<Module>>(
+  executor: ThreadPoolExecutor<Module>,
+  name: Name,
+  ...args: TaskArguments<Module[Name]>
+) {
+  return executor.submit(name, ...args);
+}
+typeOf(run(pool, 'measure', '#')).is<Future<number>>(true);
+typeOf(run(typedPool, 'render', '#')).is<Future<string>>(true);
