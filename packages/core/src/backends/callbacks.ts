@@ -1,5 +1,6 @@
 import type { Callbacks } from '../api/task-types.js';
 import { isThenable } from '../context.js';
+import { type AsyncContext, inNeutralContext } from '../platform/async-context.js';
 import type { BackendEvents } from '../pool/backend.js';
 import type { Task } from '../pool/task.js';
 
@@ -16,9 +17,9 @@ export function runCallback(
   ofPool: Callbacks | undefined,
   name: string,
   input: unknown,
+  asyncContext: AsyncContext | undefined = task?.extras?.asyncContext,
 ): unknown {
-  const extras = task?.extras;
-  const ofTask = extras?.callbacks;
+  const ofTask = task?.extras?.callbacks;
   const callbacks = holds(ofTask, name) ? ofTask : ofPool;
   if (!holds(callbacks, name)) {
     const names = Object.keys({ ...ofPool, ...ofTask });
@@ -27,9 +28,9 @@ export function runCallback(
     throw Object.assign(error, { code: 'ERR_THREADWRIGHT_UNKNOWN_CALLBACK' });
   }
   const callback = callbacks[name] as (input: unknown) => unknown;
-  return extras?.asyncContext === undefined
-    ? callback.call(callbacks, input)
-    : extras.asyncContext.runInAsyncScope(callback, callbacks, input);
+  return asyncContext === undefined
+    ? inNeutralContext(() => callback.call(callbacks, input))
+    : asyncContext.runInAsyncScope(callback, callbacks, input);
 }
 
 /** A listener that fails is reported, and harms no task. It hears nothing once its future has been rejected early. */

@@ -86,7 +86,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>
     name: Name,
     ...args: TaskArguments<Tasks[Name], TaskOptions, PoolCallbacks>
   ): Future<TaskResult<Tasks[Name]>>;
-  submit(name: string, input?: unknown, options?: TaskOptions): Future<unknown> {
+  submit(name: string, input?: unknown, options?: object): Future<unknown> {
     const task = this.pool.backend.newTask(name, input);
     const future = futureOf(task, this.pool);
     this.pool.admission.submit(task, options, false);
@@ -98,7 +98,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>
     name: Name,
     ...args: TaskArguments<Tasks[Name], TaskOptions, PoolCallbacks>
   ): void;
-  execute(name: string, input?: unknown, options?: TaskOptions): void {
+  execute(name: string, input?: unknown, options?: object): void {
     this.pool.admission.submit(this.pool.backend.newTask(name, input), options, false);
   }
 
@@ -107,7 +107,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>
     name: Name,
     ...args: TaskArguments<Tasks[Name], TaskOptions, PoolCallbacks>
   ): Promise<{ future: Future<TaskResult<Tasks[Name]>> }>;
-  submitWhenReady(name: string, input?: unknown, options?: TaskOptions): Promise<{ future: Future<unknown> }> {
+  submitWhenReady(name: string, input?: unknown, options?: object): Promise<{ future: Future<unknown> }> {
     return submitWhenReady(this.pool, this.pool.backend.newTask(name, input), options);
   }
 
@@ -160,7 +160,7 @@ export class ThreadPoolExecutor<Tasks = UntypedTasks, PoolCallbacks = Callbacks>
     name: Name,
     ...args: TaskArguments<Tasks[Name], StreamOptions, PoolCallbacks>
   ): AsyncIterableIterator<TaskYield<Tasks[Name]>>;
-  stream(name: string, input?: unknown, options?: StreamOptions): AsyncIterableIterator<unknown> {
+  stream(name: string, input?: unknown, options?: object): AsyncIterableIterator<unknown> {
     const { pool } = this;
     const makeTask = (copy: unknown): ThreadTask => pool.backend.newTask(name, copy);
     return new ResultIterator(new StreamResults(pool, makeTask, pool.backend.giveCredit, input, options));

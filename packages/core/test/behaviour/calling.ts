@@ -79,6 +79,7 @@ export function calling(subject: Subject): void {
         invokeAny: () => pool.invokeAny('ask', [input]),
         map: () => collect(pool.map('ask', [input, input, input], { ahead: 1 })),
         stream: () => collect(pool.stream('askAndYield', input)),
+        broadcast: () => pool.broadcast('ask', input),
       };
       const seen = await Promise.all(Object.entries(ways).map(([name, way]) => storage.run(name, way)));
       expect(seen.map((stores) => [...new Set([stores].flat())].join())).toEqual(Object.keys(ways));
@@ -150,6 +151,15 @@ export function calling(subject: Subject): void {
       ),
     );
     expect(await Promise.all(futures)).toEqual(range(200));
+  });
+
+  it("a broadcast that is replayed calls back in no request's async context", async ({ start }) => {
+    const storage = new AsyncLocalStorage();
+    const stores = [];
+    const pool = start({ callbacks: { store: () => stores.push(storage.getStore()) } });
+    await storage.run('first', () => pool.broadcast('ask', { name: 'store' }));
+    await storage.run('second', () => pool.recycleThreads());
+    expect(stores).toEqual(['first', undefined]);
   });
 
   it('a callback that fails after its thread has died is reported', async ({ start, uncaught }) => {

@@ -97,6 +97,20 @@ export function streaming(subject: Subject): void {
     await values.return();
   });
 
+  if (subject.sharesMemory) {
+    it('a map starts no task while 128 MiB of results are unread, and leaves the pool to others', async (bench) => {
+      const pool = bench.start();
+      const results = pool.map('moveOut', Array(100).fill(16 << 20));
+      await results.next();
+      await pool.submit('echo');
+      await until(() => pool.stats().activeCount === 0);
+      expect(pool.stats().completedTaskCount).toBeLessThan(20);
+      let count = 1;
+      for await (const _ of results) count++;
+      expect(count).toBe(100);
+    });
+  }
+
   it('a graceful shutdown lets a slow consumer finish', async ({ start }) => {
     const pool = start();
     const values = pool.stream('count', { limit: 50 }, { ahead: 2 });

@@ -1,5 +1,6 @@
 import type { BroadcastEnd, ThreadModule } from '../../api/plugin.js';
 import { CancellationError } from '../../errors.js';
+import { AsyncContext } from '../../platform/async-context.js';
 import type { Timer } from '../../platform/clock.js';
 import { moduleUrl } from '../../platform/module-url.js';
 import type { BackendEvents } from '../../pool/backend.js';
@@ -11,7 +12,7 @@ import { pack } from '../../values/index.js';
 /** A thread, as far as its set-up steps go. */
 export interface StepTaker {
   readonly steps: Set<number>;
-  readonly worker: { readonly exitReason: unknown; readonly isKilled: boolean };
+  readonly worker: { readonly exitReason: unknown; readonly isKilled: boolean; readonly isLoading: boolean };
   send(message: OwnerMessage): void;
 }
 
@@ -21,6 +22,7 @@ interface Broadcast {
   readonly key: string | undefined;
   readonly results: unknown[];
   readonly hold: Timer;
+  readonly asyncContext: AsyncContext;
   end(status: BroadcastEnd['status'], value: unknown): void;
 }
 
@@ -98,13 +100,26 @@ export class Broadcasts {
     try {
       const step = { id: ++this.lastId, required: false, kind: 'broadcast', name, input: pack(input) } as const;
       operations.run(() => {
-        this.pending.set(step.id, { step, key, results: [], hold: operations.setTimer(() => this, Infinity), end });
+        const hold = operations.setTimer(() => this, Infinity);
+        this.pending.set(step.id, {
+          step,
+          key,
+          results: [],
+          hold,
+          asyncContext: new AsyncContext('ThreadwrightBroadcast'),
+          end,
+        });
         this.giveToAll(step);
       });
     } catch (error) {
       end('failed', locateUncopyable(error, 'input', name));
     }
     return promise;
+  }
+
+  /** The async context of the broadcast that a thread is running. A replay, which is part of its start, has none. */
+  asyncContextOn({ worker, steps: [id] }: StepTaker): AsyncContext | undefined {
+    return worker.isLoading || id === undefined ? undefined : this.pending.get(id)?.asyncContext;
   }
 
   /** Cancels the broadcasts that have not run everywhere, as `shutdownNow` does tasks. */

@@ -27,6 +27,7 @@ import type { Transports } from '../../transport/transports.js';
 import { locateUncopyable } from '../../uncopyable.js';
 import { type Transferable, unpack } from '../../values/index.js';
 import { tellProgress } from '../callbacks.js';
+import type { Broadcasts } from './broadcasts.js';
 import { Connection, type ConnectionListener } from './connection.js';
 import { type Request, Requests } from './requests.js';
 
@@ -40,6 +41,7 @@ export interface ThreadOwner {
   readonly callbacks: Callbacks | undefined;
   readonly connections: Set<Connection>;
   readonly daemon: boolean;
+  readonly broadcasts: Pick<Broadcasts, 'asyncContextOn'>;
   stepDone(thread: PoolThread, id: number, succeeded: boolean, value: unknown): void;
   exited(thread: PoolThread, exit: WorkerExit, dying: DyingMessage | undefined): void;
 }
@@ -186,7 +188,12 @@ export class PoolThread implements Peer, ConnectionListener {
     }
     if (kind === STARTED) return;
     if (kind === YIELDED) task.extras!.stream!.push(value, bytes);
-    else if (kind === CALL) requests.call(task, value as Request);
+    else if (kind === CALL)
+      requests.call(
+        task,
+        value as Request,
+        task === undefined ? this.owner.broadcasts.asyncContextOn(this) : undefined,
+      );
     else if (kind === SUBMIT) requests.submit(task, value as Request);
     else if (kind === CANCEL) requests.cancel(value as [number, boolean]);
     else if (kind === RESUMED) events.taskResumed(task);

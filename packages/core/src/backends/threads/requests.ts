@@ -2,6 +2,7 @@ import type { SubtaskOptions } from '../../api/task.js';
 import type { Callbacks } from '../../api/task-types.js';
 import { isThenable } from '../../context.js';
 import { CancellationError, isInterruptEcho, ThreadCrashError } from '../../errors.js';
+import type { AsyncContext } from '../../platform/async-context.js';
 import type { BackendEvents } from '../../pool/backend.js';
 import { ENDED, type Task } from '../../pool/task.js';
 import type { Endpoint } from '../../transport/endpoint.js';
@@ -44,14 +45,15 @@ export class Requests {
     this.callbacks = callbacks;
   }
 
-  call(task: Task | undefined, [name, input]: Request): void {
+  /** A broadcast has no task, and may have an `asyncContext`. */
+  call(task: Task | undefined, [name, input]: Request, asyncContext: AsyncContext | undefined): void {
     const request = ++this.lastRequest;
     const returned = (value: unknown): void => this.reply(request, RETURNED, value, task, name, 'callback');
     const threw = (error: unknown): void => this.reply(request, THREW, error, task, name, 'callback');
     this.events.operations.later(() => {
       let result: unknown;
       try {
-        result = runCallback(task, this.callbacks, name, input);
+        result = runCallback(task, this.callbacks, name, input, asyncContext);
         if (isThenable(result)) return void Promise.resolve(result).then(returned, threw);
       } catch (error) {
         return threw(error);
