@@ -1,5 +1,6 @@
 import type { RecycleLimits, ThreadFactory, ThreadRequest } from '../api/thread-factory.js';
 import { checkOption, type OptionRule, optionRules } from '../options.js';
+import { IS_NODE } from './runtime.js';
 
 /** An environment, or a function that gives each thread its own as it starts. */
 export type ThreadEnv<Env = NodeJS.Dict<string>> = Env | ((thread: { readonly slot: number }) => Env);
@@ -63,7 +64,8 @@ export function threadSettings<Env extends object | symbol>(
   return {
     // Modules resolve `argv[1]` and compare it with their own file, to see whether they are the program. So it must
     // be a file, and no module's: the owner's script would run its main code again in a thread that imports it.
-    argv: [process.execPath, ...argv],
+    // Bun and Deno put in an `argv[1]` of their own.
+    argv: IS_NODE ? [process.execPath, ...argv] : [...argv],
     env: typeof env === 'function' ? checkOption('What env returns', env({ slot }), RETURNED_ENV) : env,
   };
 }

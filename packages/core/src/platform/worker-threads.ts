@@ -91,9 +91,8 @@ export function workerThreads(options: WorkerThreadsOptions = {}): ThreadFactory
       if (process.permission?.has('worker') === false)
         throw new Error("Under Node's permission model, workerThreads() needs --allow-worker");
       const settings = threadSettings<NodeJS.Dict<string> | typeof SHARE_ENV>(workerOptions, request);
-      const piped = IS_DENO && onOutput !== undefined ? { stdout: true, stderr: true } : undefined;
-      const worker = new Worker(new URL(BOOTSTRAP), { ...workerOptions, ...settings, ...piped, name: request.name });
-      const deno = IS_DENO ? connectOnDeno(worker, request, piped !== undefined) : undefined;
+      const worker = new Worker(new URL(BOOTSTRAP), { ...workerOptions, ...settings, name: request.name });
+      const deno = IS_DENO ? connectOnDeno(worker, request, onOutput !== undefined) : undefined;
       const exitLock = new WorkerExitLock(worker);
       let cause: { error: unknown } | undefined;
       worker.on('error', (error) => {

@@ -36,7 +36,9 @@ export class Mailbox {
 
   send(message: unknown, transfer: readonly unknown[] | undefined): void {
     const { side, words, messages, bell } = this.end;
-    postMessage(messages, message, transfer);
+    // Deno looks for ports in each message that it receives, through every byte of its typed arrays, but not inside a Map.
+    const mayHoldPort = transfer?.some((item) => !(item instanceof ArrayBuffer));
+    postMessage(messages, mayHoldPort ? message : new Map([[0, message]]), transfer);
     Atomics.add(words, SENT + side, 1);
     Atomics.notify(words, SENT + side);
     if (Atomics.exchange(words, HAS_RUNG + side, 1) === 0) bell.postMessage(0);
@@ -50,7 +52,7 @@ export class Mailbox {
       Atomics.add(words, taken, 1);
       const message = takeMessage(messages);
       // There is none once the port is closed, to which a terminated thread may still send.
-      if (message !== undefined) this.listener(message);
+      if (message !== undefined) this.listener(message instanceof Map ? message.get(0) : message);
     }
   }
 
@@ -61,12 +63,9 @@ export class Mailbox {
     this.poll();
   }
 
-  /** Blocks while the other end has `most` messages of this one's left to take. */
-  waitForRoom(most: number): void {
+  /** Whether the other end has taken every message that this one has sent. */
+  get isAllTaken(): boolean {
     const { side, words } = this.end;
-    for (let taken: number; ; Atomics.wait(words, TAKEN + side, taken, 1)) {
-      taken = Atomics.load(words, TAKEN + side);
-      if (((words[SENT + side]! - taken) | 0) < most) return;
-    }
+    return Atomics.load(words, TAKEN + side) === words[SENT + side];
   }
 }

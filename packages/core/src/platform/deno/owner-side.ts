@@ -21,7 +21,9 @@ interface DenoLine {
 export function connectOnDeno(worker: Worker, request: ThreadRequest, capturesOutput: boolean): DenoLine {
   const [messages, bell] = [new MessageChannel(), new MessageChannel()];
   const words = new Int32Array(new SharedArrayBuffer(4 * WORD_COUNT));
-  const mailbox = new Mailbox({ side: 0, words, messages: messages.port1, bell: bell.port1 }, request.onMessage);
+  const mailbox = new Mailbox({ side: 0, words, messages: messages.port1, bell: bell.port1 }, (message) =>
+    Array.isArray(message) ? request.onOutput(Buffer.from(message[0]), message[1]) : request.onMessage(message),
+  );
   const threadEnd: MailboxEnd = { side: 1, words, messages: messages.port2, bell: bell.port2 };
   bell.port1.unref();
   worker.on('exit', () => {
@@ -29,9 +31,6 @@ export function connectOnDeno(worker: Worker, request: ThreadRequest, capturesOu
     bell.port1.close();
     messages.port1.close();
   });
-  if (capturesOutput)
-    for (const stream of ['stdout', 'stderr'] as const)
-      worker[stream].on('data', (chunk) => request.onOutput(Buffer.from(chunk), stream));
   return {
     start: { source: DENO_SOURCE, parameters: [threadEnd, capturesOutput] },
     transfer: [threadEnd.messages, threadEnd.bell],

@@ -1,23 +1,41 @@
 import type { OwnerConnection } from '../../api/thread-factory.js';
+import type { RecordMessage } from '../../transport/protocol.js';
+import { nap } from '../../worker/nap.js';
 import { IS_TERMINATED, Mailbox, type MailboxEnd, PERMITS } from './mailbox.js';
 
-/** Bounds the memory of a task that reports progress faster than its owner reads. */
-const MOST_UNREAD_MESSAGES = 4096;
+/** Bounds the memory of a task that reports progress, or prints, faster than its owner reads. */
+const MOST_UNREAD_BYTES = 16 * 1024 * 1024;
+const BYTES_OF_ANY_MESSAGE = 1024;
 /** The caller of `wait` has a deadline of its own to look at. */
 const LONGEST_WAIT_MS = 20;
 
+/** Sends what is printed as an array, which no message of the pool's is, so that it arrives before the task's result. */
+function forwardOutput(send: OwnerConnection['send']): void {
+  for (const stream of ['stdout', 'stderr'] as const)
+    process[stream]._write = (chunk, encoding, done) => {
+      send([new Uint8Array(Buffer.from(chunk, encoding)), stream]);
+      done();
+    };
+  // Deno's own console writes past those streams.
+  Object.assign(console, new (process.getBuiltinModule('node:console').Console)(process.stdout, process.stderr));
+}
+
 /** The entry of the script that connects a worker thread on Deno. */
-export function main(end: MailboxEnd, redirectsConsole: boolean): Omit<OwnerConnection, 'exit'> {
+export function main(end: MailboxEnd, capturesOutput: boolean): Omit<OwnerConnection, 'exit'> {
   const { words, bell } = end;
   let mailbox: Mailbox;
-  // Deno's own console writes past `process.stdout`.
-  if (redirectsConsole)
-    Object.assign(console, new (process.getBuiltinModule('node:console').Console)(process.stdout, process.stderr));
+  /** Sent since the owner was last seen to have read everything. */
+  let bytesAhead = 0;
+  const send: OwnerConnection['send'] = (message, transfer) => {
+    while (bytesAhead > MOST_UNREAD_BYTES && !mailbox.isAllTaken) nap(1);
+    if (mailbox.isAllTaken) bytesAhead = 0;
+    const bytes = Array.isArray(message) ? message[0].length : ((message as Partial<RecordMessage>).value?.size ?? 0);
+    bytesAhead += BYTES_OF_ANY_MESSAGE + bytes;
+    mailbox.send(message, transfer);
+  };
+  if (capturesOutput) forwardOutput(send);
   return {
-    send(message, transfer) {
-      mailbox.waitForRoom(MOST_UNREAD_MESSAGES);
-      mailbox.send(message, transfer);
-    },
+    send,
     listen(listener) {
       mailbox = new Mailbox(end, listener);
     },
