@@ -2,10 +2,12 @@ import { existsSync, rmSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { manifestOf, membersOf, root } from '../../scripts/workspace.mjs';
-import { TASKS } from '../loading/programs.js';
 import { emptyProject } from '../support/project.js';
 import { expectAllToWork } from './all-packages.js';
 import { expectPublishable } from './packing.js';
+
+const TASKS = `import { currentThread } from 'threadwright/thread';
+export const answer = (half) => currentThread().slot * 2 * half;`;
 
 const MAIN = `import assert from 'node:assert/strict';
 import { ThreadPoolExecutor } from 'threadwright';
@@ -13,9 +15,10 @@ import * as core from 'threadwright/core';
 import { abortPolicy } from 'threadwright/policies';
 import { childProcesses } from 'threadwright/process';
 import { ArrayQueue } from 'threadwright/queues';
+import { inlineThreads } from 'threadwright/testing';
 
 assert.equal(core.ThreadPoolExecutor, ThreadPoolExecutor);
-for (const threadFactory of [undefined, childProcesses()]) {
+for (const threadFactory of [undefined, childProcesses(), inlineThreads()]) {
   const tasks = new URL('./tasks.js', import.meta.url);
   const pool = new ThreadPoolExecutor({ tasks, threadFactory, queue: new ArrayQueue(1), rejectionPolicy: abortPolicy() });
   console.log(await pool.submit('answer', 21));
@@ -31,10 +34,11 @@ test('an install from Git gives the package threadwright, with the others as sub
   await npm('install', `git+${pathToFileURL(root).href.replace(/\/$/, '')}`);
   for (const peer of Object.keys(peerDependencies)) expect(existsSync(app.path('node_modules', peer))).toBe(false);
   for (const name of Object.keys(optionalDependencies)) rmSync(app.path('node_modules', name), { recursive: true });
-  expect((await app.run(['main.js'])).stdout).toBe('42\n42\n');
+  expect((await app.run(['main.js'])).stdout).toBe('42\n42\n42\n');
 
   await app.run(['-czf', 'whole.tgz', '-C', 'node_modules', 'threadwright'], { command: 'tar' });
-  await expectPublishable(app, app.path('whole.tgz'), ['.', ...membersOf('packages').map(({ name }) => name)]);
+  const entries = ['.', 'thread', 'testing', 'unplugin/vite', ...membersOf('packages').map(({ name }) => name)];
+  await expectPublishable(app, app.path('whole.tgz'), entries);
 
   await npm('install', ...Object.entries(peerDependencies).map(([name, range]) => `${name}@${range}`));
   await expectAllToWork(app, 'threadwright');

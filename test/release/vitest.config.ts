@@ -6,6 +6,7 @@ export default defineConfig({
     globalSetup: 'test/release/install.ts',
     testTimeout: 900_000,
     hookTimeout: 900_000,
-    maxWorkers: 2,
+    // The tools under test use every core by themselves.
+    fileParallelism: false,
   },
 });

@@ -99,8 +99,6 @@ describe('Jest', () => {
       exports.fail = () => { throw new RangeError('from the task'); };`,
     'src/pools.js': `const { ThreadPoolExecutor, taskModule, workerThreads } = require('@threadwright/core');
       const { childProcesses } = require('@threadwright/process');
-      // Loading the others must leave no handle either.
-      for (const name of ['durable', 'doctor', 'future', 'otel', 'rxjs', 'scheduler']) require('@threadwright/' + name);
       exports.factories = [workerThreads(), childProcesses()];
       exports.newPool = (threadFactory) => new ThreadPoolExecutor({ tasks: taskModule('./tasks.js', __filename), threadFactory });`,
     'src/pool.test.js': JEST_TEST,
@@ -111,9 +109,29 @@ describe('Jest', () => {
     ['global legacy fake timers', { fakeTimers: { enableGlobally: true, legacyFakeTimers: true } }, []],
     ['jsdom', { testEnvironment: 'jsdom' }, []],
     ['jsdom and global fake timers', { testEnvironment: 'jsdom', fakeTimers: { enableGlobally: true } }, []],
-    ['--detectOpenHandles', {}, ['--detectOpenHandles']],
     ['--coverage', {}, ['--coverage']],
   ])('with %s', (_title, config, flags) => expectToPass(toolProject(JAVASCRIPT), config, flags));
+
+  test('--detectOpenHandles finds none after close(), though the test still holds what it made', () => {
+    const app = toolProject({
+      ...JAVASCRIPT,
+      'src/pool.test.js': `const { Backlog, localStore } = require('@threadwright/durable');
+        const { Scheduler } = require('@threadwright/scheduler');
+        const { factories, newPool } = require('./pools');
+        test.each(factories)('closes %#', async (factory) => {
+          const [pool, backlog] = [newPool(factory), new Backlog(localStore('./store'))];
+          const scheduler = new Scheduler(pool);
+          const future = scheduler.schedule('answer', 21, { delayMs: 1 });
+          require('node:os').held = [require('node:os').held, pool, backlog, scheduler, future];
+          expect(await future).toBe(42);
+          await backlog.add('answer', 1);
+          await new Promise((afterExecute) => [{ afterExecute }, backlog].map((plugin) => pool.use(plugin)));
+          await pool.close();
+          await backlog.close();
+        }, 60000);`,
+    });
+    return expectToPass(app, {}, ['--detectOpenHandles']);
+  });
 
   test('inlineThreads() lets mocks and coverage reach a TypeScript task, under fake timers', async () => {
     const app = toolProject({
