@@ -17,7 +17,7 @@ const IN_FLIGHT = 4096;
 
 async function withScheduler({ executor }: ThreadwrightPool, task: TaskName): Promise<Schedule> {
   const scheduler = new (await import('@threadwright/scheduler')).Scheduler(executor);
-  return (input, delayMs) => scheduler.schedule(task, input as never, { delayMs });
+  return (input, delayMs) => scheduler.schedule(task as Exclude<TaskName, 'count'>, input as never, { delayMs });
 }
 
 /** The least that gives a result and a way to cancel. Unlike the scheduler, it does not copy the input first. */

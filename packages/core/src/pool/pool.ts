@@ -257,7 +257,13 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
 
   queuedTasks(): Task[] {
     const surplus = this.runningBeyondPlaces();
-    return this.workload.queued().filter((task) => !surplus.includes(task));
+    const queued = this.workload.queued().filter((task) => !surplus.includes(task));
+    const isRunning = (task: Task): boolean => this.backend.workerOf(task) !== undefined;
+    // A task with a `threadKey` is given its thread's place at once, even if one without is still running there.
+    const waiting = this.workload.keyedInPlaces().filter((task) => !isRunning(task));
+    return queued
+      .map((task) => (waiting.length > 0 && isRunning(task) ? waiting.pop()! : task))
+      .sort((one, other) => one.id - other.id);
   }
 
   /**

@@ -6,6 +6,11 @@ import type { Settings } from './settings.js';
 import { BLOCKED, HELD, NEW, PAUSED, PUBLISHED, type Task } from './task.js';
 import { TaskList } from './task-list.js';
 
+interface Threads {
+  readonly size: number;
+  isSlotTaken(slot: number): boolean;
+}
+
 const byId = (one: Task, other: Task): number => one.id - other.id;
 
 /**
@@ -31,12 +36,12 @@ export class Workload {
   private readonly blocked = new TaskList();
   private blockedBytes = 0;
   private keyedCount = 0;
-  private readonly threads: { readonly size: number };
+  private readonly threads: Threads;
   private readonly settings: Settings;
   private readonly backend: Publisher;
   private readonly report: ReportError;
 
-  constructor(threads: { readonly size: number }, settings: Settings, backend: Publisher, report: ReportError) {
+  constructor(threads: Threads, settings: Settings, backend: Publisher, report: ReportError) {
     this.threads = threads;
     this.settings = settings;
     this.backend = backend;
@@ -69,8 +74,13 @@ export class Workload {
 
   /** Whether the task would be active at once. */
   hasPlaceFor(task: Task): boolean {
-    const lane = task.extras === undefined ? this.common : this.laneFor(task);
-    return lane.tasks.size < this.placesIn(lane) && (task.extras === undefined || !this.keys.isTaken(task.orderKey));
+    const { common } = this;
+    const hasFreePlace = common.tasks.size < this.placesIn(common);
+    if (task.extras === undefined) return hasFreePlace;
+    const lane = this.laneFor(task);
+    if (lane.tasks.size >= this.placesIn(lane) || this.keys.isTaken(task.orderKey)) return false;
+    // With every place taken, a task with a `threadKey` lengthens the queue, unless its slot gets a new thread.
+    return hasFreePlace || !this.threads.isSlotTaken(task.extras.slot);
   }
 
   /** Whether the task could run on any thread that the pool added now. */
@@ -255,6 +265,11 @@ export class Workload {
   queued(): Task[] {
     const inLanes = this.lanes().flatMap((lane) => lane.tasks.toArray().slice(this.placesIn(lane)));
     return inLanes.concat(this.blocked.toArray()).sort(byId);
+  }
+
+  /** The tasks with a `threadKey` that count as active. */
+  keyedInPlaces(): Task[] {
+    return [...this.slotLanes.values()].flatMap((lane) => lane.published().slice(0, this.placesIn(lane)));
   }
 
   private lanes(): Lane[] {

@@ -168,6 +168,21 @@ export function keys(subject: Subject): void {
     expect(notes(journal)).toEqual(['other slot', 'no key', 'high', 'low']);
   });
 
+  it('a threadKey gets no task past a full queue', async ({ start, occupy }) => {
+    const pool = start({ queue: new ArrayQueue(1) });
+    const { release } = await occupy(pool);
+    const queued = pool.submit('echo', 'queued', { threadKey: 1 });
+    pool.submit('echo', 0, { threadKey: 1 }).catch(() => {});
+    expect(pool.stats()).toMatchObject({ activeCount: 1, queueSize: 1, rejectedCount: 1 });
+    expect(pool.queuedTasks()).toMatchObject([{ name: 'echo' }]);
+    release();
+    await queued;
+    const again = await occupy(pool);
+    pool.execute('echo');
+    expect(await failureOf(pool.submit('echo', 0, { threadKey: 1 }))).toBeInstanceOf(RejectedExecutionError);
+    again.release();
+  });
+
   it('tasks with a threadKey survive a resize, either way', async ({ start, occupy }) => {
     const pool = start({ corePoolSize: 2 });
     const [, threadKey] = await keysOfSlots(pool);

@@ -5,7 +5,7 @@ import { deferred, failureOf } from '../behaviour/bench.js';
 import { until } from '../support/latch.mjs';
 import { asyncPool, collect, range } from './support.js';
 
-const turn = () => new Promise(setImmediate);
+const turn = () => new Promise((resolve) => setImmediate(resolve));
 
 /** Submits a closure that waits, deaf to interrupts, until `release`. */
 function hold(pool, options) {
