@@ -6,7 +6,10 @@ const FIRST_LENGTH = 16;
 /** A ring this short is kept when drained, so that ordinary bursts do not reallocate it. */
 const KEPT_LENGTH = 1024;
 
-/** A bounded FIFO queue in a ring that grows as it fills and shrinks as it drains. */
+/**
+ * A bounded FIFO queue in a ring that grows as it fills and shrinks as it drains. It is whole at every call that it
+ * makes, so a stack overflow cannot break it.
+ */
 export class ArrayQueue<Item> implements WorkQueue<Item> {
   readonly order = 'fifo';
   #capacity: number;
@@ -45,21 +48,16 @@ export class ArrayQueue<Item> implements WorkQueue<Item> {
   putBack(item: Item): void {
     checkItem(item);
     if (this.#span === this.#ring.length) this.#repack();
-    this.#head = this.#slotAt(-1);
-    this.#fill(this.#head, item);
+    const slot = this.#slotAt(-1);
+    this.#fill(slot, item);
+    this.#head = slot;
   }
 
   poll(): Item | undefined {
     if (this.#size === 0) return undefined;
-    let slot: number;
-    let item: Item | undefined;
-    do {
-      slot = this.#head;
-      item = this.#ring[slot];
-      this.#head = this.#slotAt(1);
-      this.#span--;
-    } while (item === undefined);
-    this.#vacate(slot, item);
+    for (; this.#ring[this.#head] === undefined; this.#span--) this.#head = this.#slotAt(1);
+    const item = this.#ring[this.#head]!;
+    this.#vacate(this.#head, item);
     return item;
   }
 
@@ -76,16 +74,16 @@ export class ArrayQueue<Item> implements WorkQueue<Item> {
   }
 
   #fill(slot: number, item: Item): void {
+    if (this.#index !== undefined) this.#index = this.#index.add(item, slot);
     this.#ring[slot] = item;
     this.#span++;
     this.#size++;
-    if (this.#index !== undefined) this.#index = this.#index.add(item, slot);
   }
 
   #vacate(slot: number, item: Item): void {
+    if (this.#index !== undefined) this.#index = this.#index.delete(item, slot);
     this.#ring[slot] = undefined;
     this.#size--;
-    if (this.#index !== undefined) this.#index = this.#index.delete(item, slot);
     if (this.#ring.length > KEPT_LENGTH && this.#size * 8 < this.#ring.length) this.#repack();
   }
 

@@ -6,7 +6,10 @@ export interface Link<Item, Self> {
   next: Self | undefined;
 }
 
-/** A doubly linked list that can find an item's link. The caller makes the links, so they can carry more. */
+/**
+ * A doubly linked list that can find an item's link. The caller makes the links, so they can carry more. No call is made
+ * once the links have begun to change, so a stack overflow cannot leave them half changed.
+ */
 export class LinkedList<Item, Node extends Link<Item, Node>> {
   first: Node | undefined;
   last: Node | undefined;
@@ -15,33 +18,35 @@ export class LinkedList<Item, Node extends Link<Item, Node>> {
 
   /** With no `previous`, the node goes first. */
   insertAfter(previous: Node | undefined, node: Node): void {
-    const next = previous === undefined ? this.first : previous.next;
-    this.#join(previous, node);
-    this.#join(node, next);
-    this.size++;
     this.#index = this.#index?.add(node.item, node);
+    const next = previous === undefined ? this.first : previous.next;
+    node.previous = previous;
+    node.next = next;
+    if (previous === undefined) this.first = node;
+    else previous.next = node;
+    if (next === undefined) this.last = node;
+    else next.previous = node;
+    this.size++;
   }
 
   unlink(node: Node): void {
-    this.#join(node.previous, node.next);
-    // A dead node in the old generation would otherwise keep its young neighbours alive.
-    node.previous = node.next = undefined;
-    this.size--;
     this.#index = this.#index?.delete(node.item, node);
-  }
-
-  find(item: Item): Node | undefined {
-    if (this.#index === undefined) {
-      this.#index = new ItemIndex();
-      for (let node = this.first; node !== undefined; node = node.next) this.#index.add(node.item, node);
-    }
-    return this.#index.find(item);
-  }
-
-  #join(previous: Node | undefined, next: Node | undefined): void {
+    const { previous, next } = node;
     if (previous === undefined) this.first = next;
     else previous.next = next;
     if (next === undefined) this.last = previous;
     else next.previous = previous;
+    // A dead node in the old generation would otherwise keep its young neighbours alive.
+    node.previous = node.next = undefined;
+    this.size--;
+  }
+
+  find(item: Item): Node | undefined {
+    if (this.#index === undefined) {
+      const index = new ItemIndex<Item, Node>();
+      for (let node = this.first; node !== undefined; node = node.next) index.add(node.item, node);
+      this.#index = index;
+    }
+    return this.#index.find(item);
   }
 }

@@ -19,7 +19,8 @@ interface Tier<Item> extends Branch<Tier<Item>> {
  *
  * The items lie in one list in the order in which they will run, and a search tree over the runs of ties finds where a
  * new one goes. So a few distinct priorities cost a few comparisons however long the queue is, and the comparator is
- * called only before an insertion changes anything: one that throws leaves the queue as it was.
+ * called only before an insertion changes anything: one that throws leaves the queue as it was. A run enters the tree
+ * after the list and leaves it before, so a stack overflow between the two can misplace only that run's one item.
  */
 export class PriorityQueue<Item> implements WorkQueue<Item> {
   readonly order: Comparator<Item>;
@@ -85,23 +86,28 @@ export class PriorityQueue<Item> implements WorkQueue<Item> {
     const neighbour = tier ?? parent;
     const ahead = tier === undefined ? comparison < 0 : aheadOfTies;
     const previous = ahead ? neighbour?.first?.previous : neighbour?.last;
-    if (tier === undefined) {
-      tier = { parent, left: undefined, right: undefined, weight: randomWeight(), first: undefined, last: undefined };
-      this.#tiers.attach(tier, parent, ahead);
-    }
+    tier ??= {
+      parent: undefined,
+      left: undefined,
+      right: undefined,
+      weight: randomWeight(),
+      first: undefined,
+      last: undefined,
+    };
     const node: Node<Item> = { item, previous: undefined, next: undefined, tier };
     this.#list.insertAfter(previous, node);
     if (ahead || tier.first === undefined) tier.first = node;
     if (!ahead || tier.last === undefined) tier.last = node;
+    if (tier !== neighbour) this.#tiers.attach(tier, parent, ahead);
   }
 
   #take(node: Node<Item> | undefined): Item | undefined {
     if (node === undefined) return undefined;
-    const { tier } = node;
+    const { tier, previous, next } = node;
     if (tier.first === tier.last) this.#tiers.detach(tier);
-    else if (tier.first === node) tier.first = node.next;
-    else if (tier.last === node) tier.last = node.previous;
     this.#list.unlink(node);
+    if (tier.first === node) tier.first = next;
+    else if (tier.last === node) tier.last = previous;
     return node.item;
   }
 }

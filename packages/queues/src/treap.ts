@@ -21,11 +21,14 @@ export class Treap<Node extends Branch<Node>> {
     while (node.parent !== undefined && node.weight > node.parent.weight) this.#rotateUp(node);
   }
 
+  /** Does nothing for a node that is not in the tree. */
   detach(node: Node): void {
+    if (node.parent === undefined && node !== this.root) return;
     while (node.left !== undefined && node.right !== undefined) {
       this.#rotateUp(node.left.weight > node.right.weight ? node.left : node.right);
     }
     this.#hang(node.left ?? node.right, node.parent, node.parent?.left === node);
+    node.parent = undefined;
   }
 
   #rotateUp(node: Node): void {

@@ -42,6 +42,10 @@ const echo = (options = 'undefined', more = '') => `(id) => pool.submit('echo', 
 const cases = Object.entries({
   'a plain task': { pool: threads(), submit: echo() },
   'a priority queue': { pool: threads('queue: new PriorityQueue()'), submit: echo('{ priority: id % 5 }') },
+  'a priority for each task': {
+    pool: threads('queue: new PriorityQueue()'),
+    submit: echo('{ priority: id * 37 % 1009 }'),
+  },
   'a growing pool': {
     pool: threads("maximumPoolSize: 4, growth: 'eager', queue: new ArrayQueue(9999)"),
     submit: echo(),
