@@ -8,8 +8,12 @@ const loaders = { import: (name) => import(name), require: createRequire(import.
 
 test.each(membersOf('packages'))('$name has the same exports by import and by require', async ({ manifest }) => {
   const main = `${LOADERS}
-    const names = async (load) => Object.keys(await load('${manifest.name}')).sort();
-    console.log(JSON.stringify([await names(loaders.import), await names(loaders.require)]));`;
+    const required = loaders.require('${manifest.name}');
+    const exported = await loaders.import('${manifest.name}');
+    const imported = Object.keys(exported).filter((name) => exported[name] !== required || name in required);
+    // Where the exports are a class, its static members are not enumerable.
+    const names = new Set([...Object.keys(required), ...imported.filter((name) => name in required)]);
+    console.log(JSON.stringify([imported.sort(), [...names].sort()]));`;
   const [imported, required] = JSON.parse((await project({ 'main.js': main }).run(['main.js'])).stdout);
   expect(imported).not.toEqual([]);
   expect(required).toEqual(imported);

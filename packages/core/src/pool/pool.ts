@@ -227,15 +227,15 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
   snapshot(): PoolStats {
     const { workers, workload, outcomes, settings, backend } = this;
     const hasStopped = this.lifecycle.state >= STOP;
-    const surplus = this.runningBeyondPlaces();
-    const queueSize = workload.queueSize - surplus.length;
+    const { running, waiting } = this.misplacedTasks();
+    const queueSize = workload.queueSize - running.length + waiting.length;
     return {
       // After `shutdownNow` every thread has been let go, and only those that still run a task count.
       poolSize: hasStopped ? workers.all().filter((worker) => backend.tasksOf(worker).length > 0).length : workers.size,
       activeCount: workload.size - queueSize,
       largestPoolSize: workers.largestSize,
       queueSize,
-      queuedBytes: surplus.reduce((bytes, task) => bytes - task.inputBytes, workload.queuedBytes),
+      queuedBytes: workload.queuedBytes - bytesOf(running) + bytesOf(waiting),
       waitingCount: this.waiting.size + workload.held.size,
       taskCount: outcomes.completedCount + workload.size,
       completedTaskCount: outcomes.completedCount,
@@ -256,28 +256,28 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
   }
 
   queuedTasks(): Task[] {
-    const surplus = this.runningBeyondPlaces();
-    const queued = this.workload.queued().filter((task) => !surplus.includes(task));
-    const isRunning = (task: Task): boolean => this.backend.workerOf(task) !== undefined;
-    // A task with a `threadKey` is given its thread's place at once, even if one without is still running there.
-    const waiting = this.workload.keyedInPlaces().filter((task) => !isRunning(task));
-    return queued
-      .map((task) => (waiting.length > 0 && isRunning(task) ? waiting.pop()! : task))
-      .sort((one, other) => one.id - other.id);
+    const { running, waiting } = this.misplacedTasks();
+    const queued = this.workload.queued().filter((task) => !running.includes(task));
+    return queued.concat(waiting).sort((one, other) => one.id - other.id);
   }
 
   /**
-   * Tasks that their position makes queued, though they run. A task that has lent its place may go on before the
-   * borrower has ended, and a leaving thread's places no longer count.
+   * Tasks that run though their position makes them queued, and those that wait in their stead. A task that has lent its
+   * place may go on before the borrower has ended, a leaving thread's places no longer count, and a task with a
+   * `threadKey` is given its thread's place at once, even if one without is still running there.
    */
-  private runningBeyondPlaces(): Task[] {
+  private misplacedTasks(): { running: Task[]; waiting: Task[] } {
     const { workload, workers, backend } = this;
-    let most = workload.resumedCount;
-    for (const worker of workers.leaving) most += backend.tasksOf(worker).length;
-    if (most === 0) return [];
-    return workload
-      .publishedAhead()
-      .filter((task) => backend.workerOf(task) !== undefined)
-      .slice(0, most);
+    const isRunning = (task: Task): boolean => backend.workerOf(task) !== undefined;
+    const waiting = workload.keyedInPlaces().filter((task) => !isRunning(task));
+    let extraPlaces = workload.resumedCount;
+    for (const worker of workers.leaving) extraPlaces += backend.tasksOf(worker).length;
+    const most = extraPlaces + waiting.length;
+    const running = most === 0 ? [] : workload.publishedAhead().filter(isRunning).slice(0, most);
+    return { running, waiting: waiting.slice(0, Math.max(0, running.length - extraPlaces)) };
   }
+}
+
+function bytesOf(tasks: readonly Task[]): number {
+  return tasks.reduce((bytes, task) => bytes + task.inputBytes, 0);
 }
