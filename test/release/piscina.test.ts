@@ -41,11 +41,12 @@ export default async function* (events) {
 
 /** A project in which `piscina` is a dependency's dependency, and an override puts ours in its place. */
 async function overridden() {
-  const { core, piscina } = inject('tarballs');
+  const { core, queues, piscina } = inject('tarballs');
   const app = emptyProject({
     'package.json': JSON.stringify({
       dependencies: {
         '@threadwright/core': core,
+        '@threadwright/queues': queues,
         '@napi-rs/nice': '1',
         'concat-stream': '2',
         original: `npm:piscina@${VERSION}`,
