@@ -4,7 +4,7 @@ import { nap } from '../../worker/nap.js';
 import { IS_TERMINATED, Mailbox, type MailboxEnd, PERMITS } from './mailbox.js';
 
 /** Bounds the memory of a task that reports progress, or prints, faster than its owner reads. */
-const MOST_UNREAD_BYTES = 16 * 1024 * 1024;
+const MOST_UNREAD_BYTES = 4 * 1024 * 1024;
 const BYTES_OF_ANY_MESSAGE = 1024;
 /** The caller of `wait` has a deadline of its own to look at. */
 const LONGEST_WAIT_MS = 20;
@@ -27,11 +27,11 @@ export function main(end: MailboxEnd, capturesOutput: boolean): Omit<OwnerConnec
   /** Sent since the owner was last seen to have read everything. */
   let bytesAhead = 0;
   const send: OwnerConnection['send'] = (message, transfer) => {
-    while (bytesAhead > MOST_UNREAD_BYTES && !mailbox.isAllTaken) nap(1);
     if (mailbox.isAllTaken) bytesAhead = 0;
     const bytes = Array.isArray(message) ? message[0].length : ((message as Partial<RecordMessage>).value?.size ?? 0);
     bytesAhead += BYTES_OF_ANY_MESSAGE + bytes;
     mailbox.send(message, transfer);
+    while (bytesAhead > MOST_UNREAD_BYTES && !mailbox.isAllTaken) nap(1);
   };
   if (capturesOutput) forwardOutput(send);
   return {
