@@ -73,6 +73,7 @@ export { newCachedThreadPool, newFixedThreadPool, newSingleThreadExecutor } from
 export { sharedPool } from './executors/shared-pool.js';
 export { type BroadcastOptions, ThreadPoolExecutor, type ThreadPoolOptions } from './executors/thread-pool-executor.js';
 export { checkOption, checkOptions, type OptionRule, optionRules } from './options.js';
+export { AsyncContext } from './platform/async-context.js';
 export { type ExitLock, exitLocks } from './platform/exit-lock.js';
 export {
   factoryRules,

@@ -1,6 +1,6 @@
-import { AsyncResource } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  AsyncContext,
   type Executor,
   type Plugin,
   type TaskEnd,
@@ -25,7 +25,7 @@ const QUICK_MS = 10;
 const SLOW_LEASES_PER_THREAD = 2;
 
 /** A stored task belongs to no request: not the one that made the pool, nor the one whose `add` woke the store. */
-const neutralScope = new AsyncResource('ThreadwrightBacklog');
+const neutralScope = new AsyncContext('ThreadwrightBacklog');
 
 type End = Pick<TaskEnd, 'status' | 'error' | 'startedAt'>;
 

@@ -1,5 +1,4 @@
-import { AsyncResource } from 'node:async_hooks';
-import { RejectedExecutionError } from '@threadwright/core';
+import { AsyncContext, RejectedExecutionError } from '@threadwright/core';
 import { now } from './alarm.js';
 import type { ScheduledTask } from './api.js';
 import { type Call, nameOf } from './call.js';
@@ -33,7 +32,7 @@ export abstract class Job implements Timed, RunListener {
   hasEnded = false;
   readonly call: Call;
   /** The async context of the call that scheduled it, in which each run is submitted. */
-  readonly scope = new AsyncResource('ThreadwrightScheduledTask');
+  readonly scope = new AsyncContext('ThreadwrightScheduledTask');
   protected readonly owner: JobOwner;
 
   constructor(owner: JobOwner, call: Call, dueAt: number) {

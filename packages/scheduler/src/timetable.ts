@@ -1,4 +1,4 @@
-import { AsyncResource } from 'node:async_hooks';
+import { AsyncContext } from '@threadwright/core';
 import { Alarm, now } from './alarm.js';
 import { Heap, NOT_IN_HEAP, type Timed } from './heap.js';
 
@@ -13,7 +13,7 @@ export class Timetable<Item extends Timed> {
   readonly #alarm: Alarm;
   readonly #onDue: (item: Item) => void;
   /** The timer outlives the request that happened to set it, and must not keep that request's async context. */
-  readonly #scope = new AsyncResource('ThreadwrightScheduler');
+  readonly #scope = new AsyncContext('ThreadwrightScheduler');
   #unconfirmed = 0;
 
   constructor(onDue: (item: Item) => void, keepsProcessAlive: boolean) {
