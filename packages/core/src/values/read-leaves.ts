@@ -6,6 +6,9 @@ import { arrayBufferOf, privateCopy } from './memory.js';
 import { dataCloneError } from './refusal.js';
 import { elementSizeOf, viewClasses, whileResized } from './views.js';
 
+/** V8 copies shared memory with atomic loads. Past this size they cost more than the calls that `privateCopy` makes. */
+const MOST_WHOLE_BYTES = 8 * 1024;
+
 /** Reads an object that cannot lead back to itself. */
 export function readLeaf(reader: Reader, tag: Tag): unknown {
   switch (tag) {
@@ -35,8 +38,8 @@ export function readLeaf(reader: Reader, tag: Tag): unknown {
 }
 
 /**
- * Reads a `Tag.View` that is a typed array over all of a buffer of its own, which V8 allocates and fills in one step, and
- * keeps on its heap if it is tiny. For any other view it reads nothing. Only for a tree: the buffer gets no number.
+ * Reads a `Tag.View` that is a small typed array over all of a buffer of its own, which V8 allocates and fills in one step,
+ * and keeps on its heap if it is tiny. For any other view it reads nothing. Only for a tree: the buffer gets no number.
  */
 export function readWholeTypedArray(reader: Reader): object | undefined {
   const { position, view } = reader;
@@ -47,7 +50,7 @@ export function readWholeTypedArray(reader: Reader): object | undefined {
     const byteOffset = view.byteOffset + reader.takeAligned(byteLength);
     // The buffer's maximum length, and then the view's offset and length.
     const isWhole = reader.value() === NO_LENGTH && reader.value() === 0 && reader.value() === byteLength;
-    if (isWhole && byteOffset % elementSize === 0) {
+    if (isWhole && byteLength <= MOST_WHOLE_BYTES && byteOffset % elementSize === 0) {
       return new View!(new View!(view.buffer, byteOffset, byteLength / elementSize));
     }
   }

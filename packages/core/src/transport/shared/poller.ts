@@ -1,4 +1,4 @@
-import { systemClock, type Timer, timeSlice } from '../../platform/clock.js';
+import { systemClock, timeSlice } from '../../platform/clock.js';
 import { afterPromiseJobs } from '../../platform/event-loop.js';
 import type { Operations } from '../../pool/operations.js';
 import { ALWAYS, WAKE_OWNER_BELOW } from '../layout.js';
@@ -33,7 +33,8 @@ export class Poller {
   private readonly words: Int32Array<SharedArrayBuffer>;
   private readonly spinner: Spinner;
   private readonly pollAfterJobs = afterPromiseJobs(() => this.poll());
-  private batchTimer: Timer | undefined = undefined;
+  /** A timer that is left over serves for the next sleep, since one for each would cost as much as several tasks. */
+  private hasBatchTimer = false;
   /** A wait cannot be cancelled, so one that is left over serves for the next sleep too. */
   private hasWait = false;
   private hadResults = false;
@@ -100,9 +101,10 @@ export class Poller {
     this.state = 'sleeping';
     // More threads than cores only slow short tasks down. If no result follows, the next sleep wakes them all.
     waker.rouse(batches && lastTaskMs < SHORT_TASK_MS ? waker.cores : size);
-    if (batches) {
+    if (batches && !this.hasBatchTimer) {
       const delayMs = Math.min(LONGEST_BATCHING_MS, (BATCHING_SHARE * open * lastTaskMs) / threadCount);
-      this.batchTimer = systemClock.setTimer(this.awake, delayMs, false);
+      systemClock.setTimer(this.endBatching, delayMs, false);
+      this.hasBatchTimer = true;
     }
     // Rule 8: ask to be woken first, and only then take the last look.
     Atomics.store(words, WAKE_OWNER_BELOW, threshold);
@@ -120,6 +122,11 @@ export class Poller {
     this.awake();
   };
 
+  private readonly endBatching = (): void => {
+    this.hasBatchTimer = false;
+    this.awake();
+  };
+
   private readonly awake = (): void => {
     if (this.state !== 'sleeping') return;
     this.stopSleeping();
@@ -129,8 +136,6 @@ export class Poller {
   };
 
   private stopSleeping(): void {
-    this.batchTimer?.cancel();
-    this.batchTimer = undefined;
     this.state = 'resting';
     Atomics.store(this.words, WAKE_OWNER_BELOW, 0);
   }
