@@ -1,4 +1,4 @@
-import { buildSync } from 'esbuild';
+import { buildSync, transformSync } from 'esbuild';
 import type { Options } from 'tsup';
 
 /** What every published package builds: ESM and CommonJS entries, each with its types. */
@@ -17,6 +17,23 @@ export const library: Options = {
 
 /** What the apps build: ESM only, with no types. */
 export const application: Options = { ...library, format: ['esm'], dts: false };
+
+/**
+ * esbuild declares everything at the top of a bundle with `var`, so V8 must load and check each constant, function and
+ * class where it is used. This makes `const` again all that is never assigned to, which is worth 6% on tiny tasks.
+ */
+export const keepConstants: NonNullable<Options['plugins']>[number] = {
+  name: 'keep-constants',
+  renderChunk(code) {
+    const withConstants = (variables: readonly string[]): string =>
+      code.replace(/^var (\w+) =/gm, (declaration, name) =>
+        variables.includes(name) ? declaration : `const ${name} =`,
+      );
+    const { warnings } = transformSync(withConstants([]), { logLimit: 0 });
+    const assignments = warnings.filter(({ id }) => id === 'assign-to-constant');
+    return { code: withConstants(assignments.map(({ location: at }) => at!.lineText.substr(at!.column, at!.length))) };
+  },
+};
 
 /**
  * Bundles `entry` into JavaScript for one expression, its exported function `main`, for code that must run with no file

@@ -1,4 +1,4 @@
-import { bundleFunction, library } from '../../tsup.base.js';
+import { bundleFunction, keepConstants, library } from '../../tsup.base.js';
 
 export default {
   ...library,
@@ -7,6 +7,7 @@ export default {
   splitting: false,
   // Resolving and loading a second package would add a fifth to the time of an import.
   noExternal: ['@threadwright/queues'],
+  plugins: [keepConstants],
   define: {
     THREAD_SOURCE: JSON.stringify(bundleFunction('src/worker/main.ts', 'threadwright:thread')),
     DENO_SOURCE: JSON.stringify(bundleFunction('src/platform/deno/thread-side.ts', 'threadwright:deno')),

@@ -54,16 +54,11 @@ export class Admission {
    * `canWait` waits for room instead of being refused.
    */
   submit(task: Task, options: TaskOptions | undefined, canWait: boolean): void {
-    const { operations, placement, refusals } = this.parts;
+    const { operations, hooks, placement } = this.parts;
     try {
-      if (operations.isOpen) {
-        this.submitLater(task, options, canWait);
-        return;
-      }
-      if (operations.hasNotifications && !operations.isNotifying) ensureStack();
-      if (!this.open(task, options)) return;
-      if (canWait) this.offerOrWait(task);
-      else if (!placement.offer(task, false)) refusals.refuse(task);
+      const isPlain = options === undefined && !canWait && task.extras === undefined;
+      if (!isPlain || hooks.watchSubmissions || !operations.isIdle || !placement.append(task))
+        this.submitInSteps(task, options, canWait);
     } catch (error) {
       // Anything but a refusal or a bad option means that the stack is full, so not even a call can be made here.
       if (task.state !== ENDED) void resolved.then(this.recover.bind(this, task, error));
@@ -119,6 +114,18 @@ export class Admission {
     } finally {
       this.isAdmittingWaiter = false;
     }
+  }
+
+  private submitInSteps(task: Task, options: TaskOptions | undefined, canWait: boolean): void {
+    const { operations, placement, refusals } = this.parts;
+    if (operations.isOpen) {
+      this.submitLater(task, options, canWait);
+      return;
+    }
+    if (operations.hasNotifications && !operations.isNotifying) ensureStack();
+    if (!this.open(task, options)) return;
+    if (canWait) this.offerOrWait(task);
+    else if (!placement.offer(task, false)) refusals.refuse(task);
   }
 
   private readonly place = (task: Task): boolean => this.parts.placement.place(task, true);

@@ -51,11 +51,15 @@ export class Lane {
       if (queue.compare !== undefined) this.takeBack(places, task);
       if (!queue.offer(task)) return false;
     }
+    this.addLast(task, isSubtask || queue !== undefined ? QUEUED : READY);
+    return true;
+  }
+
+  addLast(task: Task, state = READY): void {
     this.tasks.insertBefore(task, undefined);
-    task.state = isSubtask || queue !== undefined ? QUEUED : READY;
+    task.state = state;
     this.bytes += task.inputBytes;
     this.firstUnpublished ??= task;
-    return true;
   }
 
   /** Adds a task ahead of all that are unpublished, without asking the queue. */
@@ -119,14 +123,22 @@ export class Lane {
 
   /** Takes out a task that is unpublished, or that the backend no longer holds. */
   remove(task: Task): void {
-    if (task.state === PUBLISHED) {
-      this.publishedCount--;
-      this.publishedBytes -= task.inputBytes;
-      if (this.lookahead < this.maxLookahead) this.lookahead++;
-    } else {
+    if (task.state === PUBLISHED) this.removePublished(task);
+    else {
       if (task.state === QUEUED) (depthOf(task) > 0 ? this.subtasks : this.queue)!.remove(task);
       if (task === this.firstUnpublished) this.firstUnpublished = task.next;
+      this.unlink(task);
     }
+  }
+
+  removePublished(task: Task): void {
+    this.publishedCount--;
+    this.publishedBytes -= task.inputBytes;
+    if (this.lookahead < this.maxLookahead) this.lookahead++;
+    this.unlink(task);
+  }
+
+  private unlink(task: Task): void {
     this.tasks.remove(task);
     this.bytes -= task.inputBytes;
     task.state = NEW;

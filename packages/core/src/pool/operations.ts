@@ -36,6 +36,10 @@ export class Operations {
     return this.delivered > 0;
   }
 
+  get isIdle(): boolean {
+    return !this.isOpen && this.pending.length === 0;
+  }
+
   get hasNotifications(): boolean {
     return this.pending.length > 0;
   }

@@ -18,6 +18,11 @@ interface Parts {
   readonly reportError: ReportError;
 }
 
+function fulfil(task: Task, value: unknown): void {
+  if (task.future !== undefined) recordOutcome(task.future, 'success', value, false);
+  task.resolve?.(value);
+}
+
 /**
  * How tasks end. Each task passes through `close` once, and its owner is told once: at that time, or earlier if it is
  * interrupted. The caller of `finish` or `drop` has already taken the task out of the workload.
@@ -36,6 +41,21 @@ export class Outcomes {
 
   /** Ends a task that ran, on `worker` or, without one, on its caller. */
   finish(
+    task: Task,
+    worker: Worker | undefined,
+    succeeded: boolean,
+    value: unknown,
+    startedAt: number,
+    endedAt: number,
+  ): void {
+    if (succeeded && worker !== undefined && task.extras === undefined && !this.parts.hooks.watchRuns) {
+      this.completedCount++;
+      this.close(task, 'fulfilled');
+      fulfil(task, value);
+    } else this.finishAny(task, worker, succeeded, value, startedAt, endedAt);
+  }
+
+  private finishAny(
     task: Task,
     worker: Worker | undefined,
     succeeded: boolean,
@@ -62,10 +82,7 @@ export class Outcomes {
       if (!succeeded && !isInterruptEcho(value))
         this.parts.reportError(value, { taskName: task.name, threadName: worker?.info.name });
     } else if (!succeeded) this.tell(task, value, false, worker);
-    else if (task.resolve !== undefined) {
-      if (task.future !== undefined) recordOutcome(task.future, 'success', value, false);
-      task.resolve(value);
-    }
+    else fulfil(task, value);
     const { hooks } = this.parts;
     if (hooks.watchRuns)
       hooks.ended(

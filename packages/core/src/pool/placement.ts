@@ -35,15 +35,7 @@ export class Placement {
    * `canWait` is not worth collecting for if that would keep a chain of promises from ever letting the event loop turn.
    */
   offer(task: Task, canWait: boolean): boolean {
-    if ((task.id & COLLECT_EVERY_MASK) === 0 && this.mayRunDry(task)) this.collect(true);
-    if (task.extras === undefined && this.goesLast(task)) {
-      if (!this.prepare(task)) return true;
-      if (this.goesLast(task)) {
-        this.parts.operations.changeAlone(this.append, task);
-        this.parts.backend.dispatch();
-        return true;
-      }
-    }
+    if (this.append(task)) return true;
     // A first look spares a full pool the copying of an input that it would refuse.
     if (!this.hasRoom(task) && !(this.collect(canWait) && this.hasRoom(task))) return task.state !== NEW;
     if (!this.prepare(task) || this.parts.operations.change(this.placeWithoutGrowing, task)) return true;
@@ -51,6 +43,23 @@ export class Placement {
     this.collect(false);
     // A hook that follows the operation may end the task.
     return this.parts.operations.run(() => this.place(task, true)) || task.state !== NEW;
+  }
+
+  /**
+   * `offer` for a task with no options, where `place` would have nothing to decide. False if it would have. The
+   * benchmark's `tiny` row pays for this path.
+   */
+  append(task: Task): boolean {
+    if ((task.id & COLLECT_EVERY_MASK) === 0) this.collectIfRunningDry(task);
+    const { lifecycle, settings, workers, workload, operations, backend } = this.parts;
+    // The input is copied only for a task that is likely to be taken. Its getters may then change the pool.
+    if (task.extras !== undefined || lifecycle.state !== RUNNING || !workload.hasRoomInDefaultQueue) return false;
+    if (!this.prepare(task)) return true;
+    if (lifecycle.state !== RUNNING || workers.size !== settings.maximumPoolSize || !workload.canAppend(task))
+      return false;
+    operations.changeAlone(this.addLast, task);
+    backend.dispatch();
+    return true;
   }
 
   hasRoom(task: Task): boolean {
@@ -62,15 +71,13 @@ export class Placement {
 
   /** Copies the input. False if the task has ended: the copy failed, or a getter or a hook cancelled it. */
   prepare(task: Task): boolean {
-    const { backend, operations, outcomes } = this.parts;
-    const { state } = task;
     try {
-      if (state === NEW) backend.prepare(task);
+      if (task.state === NEW) this.parts.backend.prepare(task);
     } catch (error) {
-      operations.run(() => task.state === NEW && outcomes.drop(task, 'failed', error, false));
+      this.fail(task, error);
     }
     if (task.state === NEW) return true;
-    backend.release(task);
+    this.parts.backend.release(task);
     return false;
   }
 
@@ -109,18 +116,17 @@ export class Placement {
     return true;
   }
 
-  /** Whether `place` has nothing to decide for a task with no options. The benchmark's `tiny` row pays for this path. */
-  private goesLast(task: Task): boolean {
-    const { lifecycle, workers, settings, workload } = this.parts;
-    return lifecycle.state === RUNNING && workers.size === settings.maximumPoolSize && workload.canAppend(task);
-  }
-
-  private readonly append = (task: Task): void => {
-    const { workload, backend } = this.parts;
-    workload.common.offer(task, 0);
+  private readonly addLast = (task: Task): void => {
+    const { workload, backend, workers, settings } = this.parts;
+    workload.common.addLast(task);
     backend.accept(task);
-    workload.feed();
+    workload.common.feed(workers.size * settings.tasksPerThread + workload.resumedCount, true);
   };
+
+  private fail(task: Task, error: unknown): void {
+    const { operations, outcomes } = this.parts;
+    operations.run(() => task.state === NEW && outcomes.drop(task, 'failed', error, false));
+  }
 
   private readonly placeWithoutGrowing = (task: Task): boolean => this.place(task, false);
 
@@ -142,9 +148,10 @@ export class Placement {
   }
 
   /** Not with transfers too large to publish ahead: beside a result as large, one would set off a garbage collection. */
-  private mayRunDry(task: Task): boolean {
+  private collectIfRunningDry(task: Task): void {
     const { workload, workers } = this.parts;
     const published = workload.common.publishedCount;
-    return workload.size > published && (published > workers.size || task.extras?.transfer === undefined);
+    if (workload.size > published && (published > workers.size || task.extras?.transfer === undefined))
+      this.collect(true);
   }
 }

@@ -209,11 +209,7 @@ export class Pool<Kind extends Backend = Backend> implements BackendEvents {
   }
 
   get waitsForConsumers(): boolean {
-    const { paused } = this.workload;
-    if (paused.size === 0 || paused.size < this.workload.size) return false;
-    for (let task = paused.first; task !== undefined; task = task.next)
-      if (!task.extras?.stream?.isFull || task.extras.interrupt !== undefined) return false;
-    return true;
+    return this.workload.paused.size > 0 && this.workload.hasOnlyFullStreams();
   }
 
   /** Brings the figures up to date. From inside a hook or a queue they stay as they are. */

@@ -72,6 +72,14 @@ export class Workload {
     return bytes;
   }
 
+  /** Whether every task is a generator that only its consumer can move. */
+  hasOnlyFullStreams(): boolean {
+    if (this.paused.size < this.size) return false;
+    for (let task = this.paused.first; task !== undefined; task = task.next)
+      if (!task.extras?.stream?.isFull || task.extras.interrupt !== undefined) return false;
+    return true;
+  }
+
   /** Whether the task would be active at once. */
   hasPlaceFor(task: Task): boolean {
     const { common } = this;
@@ -101,11 +109,15 @@ export class Workload {
     return allBytesFit || queueSize === 0 || this.queuedBytes <= room;
   }
 
+  get hasRoomInDefaultQueue(): boolean {
+    return this.settings.queue === undefined && this.common.tasks.size < this.settings.queueCapacity;
+  }
+
   /** Whether the default queue is all that holds tasks back, and has room for this one even if none were active. */
   canAppend(task: Task): boolean {
     const { common, settings } = this;
-    if (settings.queue !== undefined || this.isHalted || this.keyedCount > 0 || this.blocked.size > 0) return false;
-    return common.tasks.size < settings.queueCapacity && common.bytes + task.inputBytes <= settings.maxQueuedBytes;
+    if (this.isHalted || this.keyedCount > 0 || this.blocked.size > 0) return false;
+    return this.hasRoomInDefaultQueue && common.bytes + task.inputBytes <= settings.maxQueuedBytes;
   }
 
   /** Adds a task in its turn or, with `goesFirst`, ahead of the queue. False if the queue declines it. */
@@ -151,9 +163,11 @@ export class Workload {
   /** Takes out a task that has not been published, or that the backend no longer holds. It keeps its `orderKey`. */
   remove(task: Task): void {
     if (task.extras === undefined && task.state === PUBLISHED) {
-      this.common.remove(task);
-      return;
-    }
+      this.common.removePublished(task);
+    } else this.removeAny(task);
+  }
+
+  private removeAny(task: Task): void {
     if (task.state === BLOCKED) {
       this.blocked.remove(task);
       this.blockedBytes -= task.inputBytes;

@@ -65,11 +65,7 @@ export class InputStore {
         task.page = page;
         task.offset = start;
         task.length = task.inputBytes = this.lastBytes = end - start;
-      } else {
-        task.packed = result;
-        task.inputBytes = result.size;
-        this.lastBytes = Math.min(transfer === undefined ? result.size : result.bytes.length, LARGE_PAGE_BYTES);
-      }
+      } else this.storePacked(task, result, transfer !== undefined);
     } finally {
       page.cursor = end;
       // With other users the page needs no more than this, which cannot overflow the stack.
@@ -118,7 +114,10 @@ export class InputStore {
 
   /** Moves the input to shared memory, if it is not there. False if it cannot go there. */
   share(task: ThreadTask): boolean {
-    if (task.page?.shared !== undefined) return true;
+    return task.page?.shared !== undefined || this.moveToShared(task);
+  }
+
+  private moveToShared(task: ThreadTask): boolean {
     const bytes = this.plainBytes(task);
     if (bytes === undefined) return false;
     const page = this.sharedRoom(bytes.length);
@@ -155,7 +154,7 @@ export class InputStore {
   }
 
   release(task: ThreadTask): void {
-    if (this.posted.size > 0) this.takePosted(task);
+    if (task.packed !== undefined) this.takePosted(task);
     task.page?.leave();
     task.page = undefined;
     task.packed = undefined;
@@ -164,6 +163,12 @@ export class InputStore {
   /** Lets go of the shared memory. A policy may still have an input stored after that. */
   close(): void {
     this.pages = this.largePages = this.privatePage = undefined;
+  }
+
+  private storePacked(task: ThreadTask, packed: PackedValue, hasTransfer: boolean): void {
+    task.packed = packed;
+    task.inputBytes = packed.size;
+    this.lastBytes = Math.min(hasTransfer ? packed.bytes.length : packed.size, LARGE_PAGE_BYTES);
   }
 
   private takePosted(task: ThreadTask): void {

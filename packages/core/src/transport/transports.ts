@@ -57,7 +57,7 @@ export class Transports {
   publish(task: ThreadTask): boolean {
     if (this.inputs.share(task)) {
       task.header &= ~BY_MESSAGE;
-      return (task.extras === undefined ? this.windows.common : this.windows.of(task)).publish(task, ANY_THREAD);
+      return this.windows.of(task).publish(task, ANY_THREAD);
     }
     task.header |= BY_MESSAGE;
     return this.shared.publishByMessage(task);
@@ -83,15 +83,15 @@ export class Transports {
     return isUnsent;
   }
 
-  /** Call this outside an operation. Returns how many tasks are out. */
-  dispatch(): number {
+  /** Call this outside an operation. True if tasks are out, or if more are likely before the next call. */
+  dispatch(): boolean {
     const { shared, messages } = this;
     const { size } = this.windows;
     const hasShared = shared.endpoints.length > 0;
     if (size === 0) shared.rest();
     else if (hasShared) shared.dispatch(size);
     if (size > 0 && messages.endpoints.length > 0) messages.dispatch(size, !hasShared);
-    return size;
+    return size > 0 || shared.expectsMore;
   }
 
   hasRecords(): boolean {

@@ -15,20 +15,12 @@ export class Windows {
 
   /** How many tasks are published and not yet seen to end. */
   get size(): number {
-    let { size } = this.common;
-    if (this.bySlot.size > 0) for (const window of this.bySlot.values()) size += window.size;
-    return size;
+    return this.bySlot.size === 0 ? this.common.size : this.common.size + this.sizeOfSlots;
   }
 
   /** The window that a task belongs in. */
-  of({ slot }: ThreadTask): Window {
-    if (slot === 0) return this.common;
-    let window = this.bySlot.get(slot);
-    if (window === undefined) {
-      window = new Window(new SharedArrayBuffer(SLOT_WINDOW_BYTES), IN_SLOT_WINDOW);
-      this.bySlot.set(slot, window);
-    }
-    return window;
+  of(task: ThreadTask): Window {
+    return task.extras === undefined ? this.common : this.inSlot(task.extras.slot);
   }
 
   /** The task that a record from the thread in `slot` is about. */
@@ -53,5 +45,20 @@ export class Windows {
     for (const task of tasks) this.of(task).remove(task);
     for (const window of new Set(tasks.map((task) => this.of(task))))
       window.reopen(tasks.filter((task) => this.of(task) === window));
+  }
+
+  private inSlot(slot: number): Window {
+    let window = slot === 0 ? this.common : this.bySlot.get(slot);
+    if (window === undefined) {
+      window = new Window(new SharedArrayBuffer(SLOT_WINDOW_BYTES), IN_SLOT_WINDOW);
+      this.bySlot.set(slot, window);
+    }
+    return window;
+  }
+
+  private get sizeOfSlots(): number {
+    let size = 0;
+    for (const window of this.bySlot.values()) size += window.size;
+    return size;
   }
 }

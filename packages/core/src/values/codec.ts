@@ -7,13 +7,13 @@ import { errorFromRecord, errorToRecord } from './error-record.js';
 import { Tag } from './format.js';
 import { MAX_VALUE_BYTES } from './limits.js';
 import { Memory } from './memory.js';
-import { isBeyondLatin1, SHORT_STRING_LENGTH } from './output.js';
+import { isBeyondLatin1, isInt32, SHORT_STRING_LENGTH } from './output.js';
 import { memoryOf, type PackedValue } from './packed-value.js';
 import { describe, Refusal } from './refusal.js';
 import { checkTransferList } from './transfer.js';
 
-/** `Tag.Latin1` and the length come before the text. */
-const TEXT_OFFSET = 5;
+/** A tag and the integer that follows it. */
+const TAGGED_BYTES = 5;
 
 const NO_MEMORY = new Memory(allocateBytes(0).buffer);
 
@@ -29,26 +29,36 @@ export function encode(
   limit: number,
   transfer?: readonly Transferable[],
 ): number | PackedValue {
-  if (transfer === undefined && isPlainText(value, limit - start)) {
-    memory.bytes[start] = Tag.Latin1;
-    memory.view.setInt32(start + 1, value.length, true);
-    return start + TEXT_OFFSET + memory.bytes.latin1Write(value, start + TEXT_OFFSET, value.length);
-  }
+  const end = typeof value === 'object' || transfer !== undefined ? undefined : writeAlone(value, memory, start, limit);
+  if (end !== undefined) return end;
   const moving = transfer === undefined ? undefined : checkTransferList(transfer, memory.hasCheapMessages);
   return write(value, new Encoder(memory, start, limit, moving, false));
 }
 
-/** A value that is one long Latin-1 string is common, and is written and read without an encoder or a decoder. */
-function isPlainText(value: unknown, room: number): value is string {
-  if (typeof value !== 'string' || value.length <= SHORT_STRING_LENGTH) return false;
-  return TEXT_OFFSET + value.length <= room && !isBeyondLatin1(value);
+/**
+ * A value that is one integer or one long Latin-1 string is common, and is written and read without an encoder or a
+ * decoder. The benchmark's `tiny` and `text` rows pay for it. Undefined for any other value.
+ */
+function writeAlone(value: unknown, memory: Memory, start: number, limit: number): number | undefined {
+  const room = limit - start - TAGGED_BYTES;
+  if (typeof value === 'number' && room >= 0 && isInt32(value)) {
+    memory.bytes[start] = Tag.Int32;
+    memory.view.setInt32(start + 1, value, true);
+    return start + TAGGED_BYTES;
+  }
+  if (typeof value !== 'string' || value.length <= SHORT_STRING_LENGTH || value.length > room || isBeyondLatin1(value))
+    return undefined;
+  memory.bytes[start] = Tag.Latin1;
+  memory.view.setInt32(start + 1, value.length, true);
+  return start + TAGGED_BYTES + memory.bytes.latin1Write(value, start + TAGGED_BYTES, value.length);
 }
 
 /** Reads what `encode` wrote. The result shares nothing with `memory`. */
 export function decode(memory: Memory, start: number): unknown {
-  if (memory.bytes[start] !== Tag.Latin1) return new Decoder(memory, start, undefined).value();
-  const offset = start + TEXT_OFFSET;
-  return memory.bytes.latin1Slice(offset, offset + memory.view.getInt32(start + 1, true));
+  const tag = memory.bytes[start];
+  if (tag !== Tag.Int32 && tag !== Tag.Latin1) return new Decoder(memory, start, undefined).value();
+  const integer = memory.view.getInt32(start + 1, true);
+  return tag === Tag.Int32 ? integer : memory.bytes.latin1Slice(start + TAGGED_BYTES, start + TAGGED_BYTES + integer);
 }
 
 /** `encode` with no target. */

@@ -34,6 +34,11 @@ export function isBeyondLatin1(text: string): boolean {
   return hasWideCharacter(text);
 }
 
+/** False for -0. */
+export function isInt32(number: number): boolean {
+  return (number | 0) === number && (number !== 0 || 1 / number > 0);
+}
+
 /** What only a value that does not stay in its target needs. */
 interface Extras extends Pick<PackedValue, 'attachments' | 'transfer'> {
   /** The bytes of attachments that are copies, which count towards the limit. */
@@ -130,7 +135,7 @@ export class Output {
   }
 
   number(number: number): void {
-    if ((number | 0) === number && (number !== 0 || 1 / number > 0)) this.tagged(Tag.Int32, number);
+    if (isInt32(number)) this.tagged(Tag.Int32, number);
     else this.taggedFloat(Tag.Float64, number);
   }
 

@@ -167,12 +167,14 @@ export class SharedLink implements Link {
       throw new TypeError("A task's context cannot be used by a getter of a value that is being copied");
     while (!records.hasRoom(1)) nap(1);
     if (kind > THREW && this.replies === undefined) this.replies = new RecordReader(this.memory.buffer, REPLIES);
+    // Before the record is written, since an atomic operation waits for every store ahead of it.
+    const order = Atomics.add(window, RECORD_COUNT, 1);
     const encoded = hasValue(kind) ? this.encode(kind, value, transfer) : records.valueStart;
     const isOnPort = typeof encoded !== 'number';
     const end = isOnPort ? records.valueStart : encoded;
     const bytes = isOnPort ? encoded.size : alignUp(end) - records.valueStart;
     const flags = kind | (isOnPort ? VALUE_ON_PORT : 0) | (this.sentCount << MESSAGE_COUNT_SHIFT);
-    records.commit(flags, runId, Atomics.add(window, RECORD_COUNT, 1), startedAt, endedAt, end);
+    records.commit(flags, runId, order, startedAt, endedAt, end);
     if (isOnPort) records.expect(bytes);
     if (runId === NO_RUN) this.send({ type: 'recorded' });
 

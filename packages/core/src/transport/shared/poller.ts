@@ -26,6 +26,8 @@ const LONGEST_BATCHING_MS = 4;
 export class Poller {
   /** `'polling'` means that a poll is on its way. */
   state: 'resting' | 'polling' | 'sleeping' = 'resting';
+  /** A caller that got its result by a spin usually submits again at once, so the pool is not idle until a poll says so. */
+  expectsMore = false;
   private readonly windows: Windows;
   private readonly collector: Collector;
   private readonly waker: Waker;
@@ -64,18 +66,26 @@ export class Poller {
 
   private readonly poll = (): void => {
     const { size } = this.windows;
-    if (size === 0) this.state = 'resting';
+    if (size === 0) this.rest();
     else if (!this.collector.hasRecords() && !this.spin(size)) this.sleep(size);
     else if (timeSlice.isOver()) timeSlice.yieldThen(this.poll);
     else this.collect();
   };
+
+  private rest(): void {
+    this.state = 'resting';
+    if (!this.expectsMore) return;
+    this.expectsMore = false;
+    // What follows an operation lets the process go.
+    this.operations.change(() => {}, undefined);
+  }
 
   private collect(): void {
     this.hadResults = true;
     try {
       this.operations.change(this.collectBatch, undefined);
     } finally {
-      if (this.windows.size === 0) this.state = 'resting';
+      if (this.windows.size === 0 && !this.expectsMore) this.state = 'resting';
       else this.pollAfterJobs();
     }
   }
@@ -87,7 +97,8 @@ export class Poller {
     if (threadCount === 0 || cores === 1) return false;
     if (this.collector.lastTaskMs >= SHORT_TASK_MS && Math.min(size, threadCount) >= cores) return false;
     this.waker.rouse(Math.min(size, cores - 1));
-    return this.spinner.spin();
+    this.expectsMore = this.spinner.spin();
+    return this.expectsMore;
   }
 
   private sleep(size: number): void {
@@ -97,7 +108,7 @@ export class Poller {
     const open = size - threadCount;
     const batches = this.hadResults && threadCount > 0 && open >= 4 * threadCount;
     const threshold = batches ? open >> 1 : ALWAYS;
-    this.hadResults = false;
+    this.hadResults = this.expectsMore = false;
     this.state = 'sleeping';
     // More threads than cores only slow short tasks down. If no result follows, the next sleep wakes them all.
     waker.rouse(batches && lastTaskMs < SHORT_TASK_MS ? waker.cores : size);

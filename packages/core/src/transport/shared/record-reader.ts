@@ -65,7 +65,7 @@ export class RecordReader {
 
   /** Steps past the record. True if another was there at the last `refresh`. */
   advance(): boolean {
-    this.offset += this.bytes;
+    this.offset = this.words[(this.offset >> 2) + RECORD_END]!;
     return this.hasRecord();
   }
 

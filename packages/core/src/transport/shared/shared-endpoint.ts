@@ -132,11 +132,8 @@ export class SharedEndpoint implements Endpoint {
     this.valueBytes = records.bytes - RECORD_HEADER_BYTES;
     this.taskMs = endedAt - startedAt;
     try {
-      if ((flags & VALUE_ON_PORT) !== 0) {
-        const packed = this.port.takeValue();
-        this.valueBytes = packed.size;
-        value = unpack(packed);
-      } else if (hasValue(kind)) value = records.value();
+      if ((flags & VALUE_ON_PORT) !== 0) value = this.valueFromPort();
+      else if (hasValue(kind)) value = records.value();
     } catch (error) {
       value = error;
       isReadable = false;
@@ -146,6 +143,12 @@ export class SharedEndpoint implements Endpoint {
     else if (isReadable) peer.record(kind, task, value, this.valueBytes, startedAt, endedAt);
     else peer.unreadable(kind, task, value, startedAt, endedAt);
     return hasMore;
+  }
+
+  private valueFromPort(): unknown {
+    const packed = this.port.takeValue();
+    this.valueBytes = packed.size;
+    return unpack(packed);
   }
 
   private encodeReply(replies: RecordWriter, kind: number, value: unknown): number | PackedValue {

@@ -26,6 +26,10 @@ export class SharedTransport {
     return this.collector.endpoints;
   }
 
+  get expectsMore(): boolean {
+    return this.poller.expectsMore;
+  }
+
   add(endpoint: SharedEndpoint): void {
     const { words } = this.parts.windows.common;
     const { slot } = endpoint.peer;
