@@ -1,6 +1,8 @@
 import { buildSync, transformSync } from 'esbuild';
 import type { Options } from 'tsup';
 
+type BuildPlugin = NonNullable<Options['plugins']>[number];
+
 /** What every published package builds: ESM and CommonJS entries, each with its types. */
 export const library: Options = {
   entry: ['src/index.ts'],
@@ -22,7 +24,7 @@ export const application: Options = { ...library, format: ['esm'], dts: false };
  * esbuild declares everything at the top of a bundle with `var`, so V8 must load and check each constant, function and
  * class where it is used. This makes `const` again all that is never assigned to, which is worth 6% on tiny tasks.
  */
-export const keepConstants: NonNullable<Options['plugins']>[number] = {
+export const keepConstants: BuildPlugin = {
   name: 'keep-constants',
   renderChunk(code) {
     const withConstants = (variables: readonly string[]): string =>
@@ -33,6 +35,17 @@ export const keepConstants: NonNullable<Options['plugins']>[number] = {
     const assignments = warnings.filter(({ id }) => id === 'assign-to-constant');
     return { code: withConstants(assignments.map(({ location: at }) => at!.lineText.substr(at!.column, at!.length))) };
   },
+};
+
+/** An `import` of one of Node's modules runs its lazy getters, which load more modules: 1.6 ms of a cold start for core. */
+export const getBuiltIns: BuildPlugin = {
+  name: 'get-built-ins',
+  renderChunk: (code) => ({
+    code: code.replace(
+      /^import (\{[^}]*\}|\w+) from ("node:\w+");/gm,
+      (_, names, module) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${module});`,
+    ),
+  }),
 };
 
 /**

@@ -1,4 +1,4 @@
-import { bundleFunction, keepConstants, library } from '../../tsup.base.js';
+import { bundleFunction, getBuiltIns, keepConstants, library } from '../../tsup.base.js';
 
 export default {
   ...library,
@@ -7,7 +7,7 @@ export default {
   splitting: false,
   // Resolving and loading a second package would add a fifth to the time of an import.
   noExternal: ['@threadwright/queues'],
-  plugins: [keepConstants],
+  plugins: [keepConstants, getBuiltIns],
   define: {
     THREAD_SOURCE: JSON.stringify(bundleFunction('src/worker/main.ts', 'threadwright:thread')),
     DENO_SOURCE: JSON.stringify(bundleFunction('src/platform/deno/thread-side.ts', 'threadwright:deno')),
