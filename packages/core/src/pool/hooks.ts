@@ -89,19 +89,20 @@ export class Hooks {
   }
 
   submitted(task: Task): void {
-    const extras = task.needExtras();
-    if (this.watchRuns) extras.submittedAt = this.parts.operations.clock.now();
+    if (this.watchRuns) task.submittedAt = this.parts.operations.clock.now();
     for (const plugin of this.plugins) {
       let hook: HookName = 'onSubmit';
       try {
         const state = this.observe(hook, plugin.onSubmit?.(task, this.executor), task);
         if (state !== undefined) {
+          const extras = task.needExtras();
           if (extras.pluginStates === undefined) extras.pluginStates = [plugin, state];
           else extras.pluginStates.push(plugin, state);
         }
         hook = 'attach';
         const data = plugin.attach?.(task, state);
         if (data !== undefined) {
+          const extras = task.needExtras();
           extras.attachments ??= {};
           extras.attachments[plugin.name!] = data;
         }
@@ -168,7 +169,7 @@ export class Hooks {
       status,
       error,
       thread: worker?.info,
-      submittedAt: task.extras?.submittedAt,
+      submittedAt: task.submittedAt,
       startedAt,
       endedAt,
     };

@@ -106,7 +106,6 @@ export class TaskExtras {
   /** Pairs of a plugin and what its `onSubmit` returned. */
   pluginStates: unknown[] | undefined = undefined;
   attachments: Record<string, unknown> | undefined = undefined;
-  submittedAt: number | undefined = undefined;
   /** Whether `beforeExecute` has been called. */
   announced = false;
 
@@ -127,6 +126,8 @@ export abstract class Task implements TaskInfo {
   priority = 0;
   tag: unknown = undefined;
   inputBytes = 0;
+  /** Set only while a plugin watches runs. */
+  submittedAt: number | undefined = undefined;
   extras: TaskExtras | undefined = undefined;
   previous: Task | undefined = undefined;
   next: Task | undefined = undefined;
