@@ -37,6 +37,7 @@ export interface RunsParts {
   readonly table: TaskTable;
   readonly plugins: ThreadPlugins;
   readonly timeSlice: TimeSlice;
+  readonly sharesThread: boolean;
   /** There may be something for the task loop to do. */
   wake(): void;
   /** A task that outlasted its call has ended. */
@@ -240,6 +241,8 @@ export class Runs implements RunHost, StreamParts {
     this.current = run;
     run.state = 'ended';
     this.parts.requests.ended(run);
+    // The outcome may bring new tasks at once, which other threads must know to leave for this one.
+    if (this.parts.sharesThread) this.link.showLoad(this.places.load);
     this.beforeOutcome?.();
     if (!succeeded) this.reportThrown(run, value);
     else {

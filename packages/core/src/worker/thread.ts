@@ -46,6 +46,7 @@ export class Thread implements LinkListener {
 
   constructor(start: StartMessage, connection: OwnerConnection) {
     const { name, tasksPerThread, clockOrigin } = start;
+    const sharesThread = tasksPerThread > 1;
     const timeSlice = new TimeSlice(() => machineTime() - clockOrigin);
     const link =
       start.shared === undefined ? new MessageLink(connection, this) : new SharedLink(start, timeSlice.now, this);
@@ -61,6 +62,7 @@ export class Thread implements LinkListener {
       table,
       plugins,
       timeSlice,
+      sharesThread,
       wake: this.wake,
       ended: () => this.loop.wakeAfterRun(),
     });
@@ -95,7 +97,7 @@ export class Thread implements LinkListener {
       runs,
       table,
       timeSlice,
-      sharesThread: tasksPerThread > 1,
+      sharesThread,
       review,
       beginning,
     });

@@ -30,10 +30,15 @@ export function sharing(subject: Subject): void {
   it('an idle thread is preferred', async ({ start, occupy }) => {
     const pool = start({ corePoolSize: 2, tasksPerThread: 8 });
     await pool.prestartAllCoreThreads();
-    for (const _ of range(5)) {
-      const tasks = [await occupy(pool), await occupy(pool)];
-      for (const { release } of tasks) release();
-      expect((await Promise.all(tasks.map(({ future }) => future))).sort()).toEqual(['test-1', 'test-2']);
+    for (const _ of range(50)) {
+      const first = await occupy(pool);
+      const submittedAt = performance.now();
+      const second = await occupy(pool);
+      // A busy thread takes the task only if the system has kept the idle one from running for this long.
+      const wasGivenUpOn = performance.now() - submittedAt >= 25;
+      for (const { release } of [first, second]) release();
+      const [one, other] = await Promise.all([first.future, second.future]);
+      expect(one !== other || wasGivenUpOn).toBe(true);
     }
   });
 
