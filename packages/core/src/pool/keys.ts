@@ -3,7 +3,8 @@ import type { Task } from './task.js';
 
 /** The tasks that share each `orderKey`, in the order admitted. A key with no task takes no memory. */
 export class OrderKeys {
-  private readonly latest = new Map<TaskKey, Task>();
+  /** V8 keeps a Map's outgrown tables until a full collection, and with them any task that was stored in one directly. */
+  private readonly latest = new Map<TaskKey, { task: Task | undefined }>();
 
   isTaken(key: TaskKey | undefined): boolean {
     return key !== undefined && this.latest.has(key);
@@ -11,8 +12,10 @@ export class OrderKeys {
 
   /** Puts the task last among those with its key. */
   join(task: Task, key: TaskKey): void {
-    const previous = this.latest.get(key);
-    this.latest.set(key, task);
+    const latest = this.latest.get(key);
+    const previous = latest?.task;
+    if (latest === undefined) this.latest.set(key, { task });
+    else latest.task = task;
     task.extras!.holdsKey = true;
     task.extras!.previousWithKey = previous;
     if (previous !== undefined) previous.extras!.nextWithKey = task;
@@ -26,8 +29,10 @@ export class OrderKeys {
     extras.previousWithKey = extras.nextWithKey = undefined;
     if (previous !== undefined) previous.extras!.nextWithKey = next;
     if (next !== undefined) next.extras!.previousWithKey = previous;
-    else if (previous !== undefined) this.latest.set(extras.orderKey!, previous);
-    else this.latest.delete(extras.orderKey!);
+    else {
+      this.latest.get(extras.orderKey!)!.task = previous;
+      if (previous === undefined) this.latest.delete(extras.orderKey!);
+    }
     return previous === undefined ? next : undefined;
   }
 }

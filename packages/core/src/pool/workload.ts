@@ -100,13 +100,16 @@ export class Workload {
   }
 
   hasRoomInQueue(task: Task): boolean {
-    const { settings, queueSize } = this;
-    if (queueSize >= settings.queueCapacity) return false;
-    if (task.extras !== undefined && settings.queue === undefined && queueSize >= task.extras.waitsAtQueueSize)
-      return false;
-    const room = settings.maxQueuedBytes - task.inputBytes;
-    const allBytesFit = this.keyedCount === 0 && this.common.bytes + this.blockedBytes <= room;
-    return allBytesFit || queueSize === 0 || this.queuedBytes <= room;
+    const { queue, queueCapacity, maxQueuedBytes } = this.settings;
+    const waitsAt = queue === undefined && task.extras !== undefined ? task.extras.waitsAtQueueSize : Infinity;
+    const capacity = Math.min(queueCapacity, waitsAt);
+    const room = maxQueuedBytes - task.inputBytes;
+    let bytes = this.common.bytes + this.blockedBytes;
+    if (this.keyedCount > 0) for (const lane of this.slotLanes.values()) bytes += lane.bytes;
+    // The totals include active tasks, and are cheaper than the queue's own figures.
+    if (this.size < capacity && bytes <= room) return true;
+    const { queueSize } = this;
+    return queueSize < capacity && (bytes <= room || queueSize === 0 || this.queuedBytes <= room);
   }
 
   get hasRoomInDefaultQueue(): boolean {

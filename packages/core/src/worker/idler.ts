@@ -29,6 +29,8 @@ export interface IdlerParts {
   readonly window: Int32Array<SharedArrayBuffer>;
   readonly memory: Int32Array<SharedArrayBuffer>;
   now(): number;
+  /** The `TAIL` of the window of its own slot, if it has one. */
+  ownTail(): number | undefined;
   /** Whether a message or a reply has come since the thread last looked. With `tasksToo`, or a task. */
   hasNews(tasksToo: boolean): boolean;
   wake(): void;
@@ -132,12 +134,16 @@ export class Idler {
 
   private waitOutStandby(): void {
     this.isStandingBy = Atomics.wait(this.memory, SLEEP_STATE, STANDING_BY, this.window[STANDBY_MS]) === 'timed-out';
+    // No other thread can run the tasks of its slot.
+    if (this.parts.ownTail() === undefined) return;
+    this.isStandingBy = false;
+    this.awake();
   }
 
   /** Whether tasks have come fast since it last asked. */
   private isFlooded(): boolean {
     const now = this.parts.now();
-    const tail = Atomics.load(this.window, TAIL);
+    const tail = Atomics.load(this.window, TAIL) + (this.parts.ownTail() ?? 0);
     const flooded = distance(this.lastTail, tail) > FLOOD_RATE * (now - this.lastAskedAt);
     this.lastAskedAt = now;
     this.lastTail = tail;

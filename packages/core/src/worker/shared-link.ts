@@ -99,6 +99,7 @@ export class SharedLink implements Link {
       window: this.window,
       memory: this.memory,
       now,
+      ownTail: () => this.own?.tail,
       hasNews: this.hasNews,
       wake: listener.wake,
     });
@@ -217,7 +218,7 @@ export class SharedLink implements Link {
   }
 
   linger(wantsTask: boolean, mayBlock: boolean): boolean {
-    return this.idler.linger(wantsTask, mayBlock && this.own === undefined);
+    return this.idler.linger(wantsTask, mayBlock);
   }
 
   sleep(wantsTask: boolean): void {
