@@ -190,9 +190,10 @@ export class InlineBackend implements Backend, LocalHost {
     const context = new LocalContext(task, this, place.worker.info.name, extras && startedAt! + extras.timeoutMs);
     if (!this.awaitsTurn) this.awaitTurn();
     else if ((++this.startCount & STARTS_PER_READING_MASK) === 0) this.isSliceOver = timeSlice.isOver();
-    this.idle.length--;
+    this.idle.pop();
     open[this.begun++] = undefined;
-    if (this.begun === open.length) open.length = this.begun = 0;
+    // Setting `length` instead would be a tenth of a closure's cost.
+    if (this.begun === open.length) for (; this.begun > 0; this.begun--) open.pop();
     task.worker = place.worker;
     task.context = context;
     place.task = task;
