@@ -100,7 +100,7 @@ export const MESSAGE_COUNT = line(2);
 export const SLEEP_STATE = line(2) + 1;
 /** It is running a task or looking for one. */
 export const AWAKE = 0;
-/** It will look again after a turn of its event loop, which may be long. */
+/** It has yielded or been woken, and will look again after a turn of its event loop, which may be long. */
 export const YIELDING = 1;
 /** Its event loop runs, and it must be woken for a task or a reply. */
 export const ASLEEP = 2;

@@ -133,11 +133,10 @@ export class Idler {
   }
 
   private waitOutStandby(): void {
-    this.isStandingBy = Atomics.wait(this.memory, SLEEP_STATE, STANDING_BY, this.window[STANDBY_MS]) === 'timed-out';
+    const wait = Atomics.wait(this.memory, SLEEP_STATE, STANDING_BY, this.window[STANDBY_MS]);
     // No other thread can run the tasks of its slot.
-    if (this.parts.ownTail() === undefined) return;
-    this.isStandingBy = false;
-    this.awake();
+    this.isStandingBy = wait === 'timed-out' && this.parts.ownTail() === undefined;
+    if (!this.isStandingBy) this.awake();
   }
 
   /** Whether tasks have come fast since it last asked. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { blockFor, blockUntil } from '../support/latch.mjs';
-import { makeGate, occupy, sharedWords, threadPool } from './support.js';
+import { makeGate, occupy, range, sharedWords, threadPool } from './support.js';
 
 /** Too large for shared memory, so the owner assigns its task to an idle thread. */
 const large = new Uint8Array(300_000);
@@ -63,13 +63,17 @@ test('the timeout of a task does not count its wait for its input', async () => 
   expect(await future).toEqual([]);
 });
 
-test('a task whose input goes by message does not wait for a thread that is busy with a timer', async () => {
+test.each([
+  ['is busy with a timer', 0],
+  ['has been woken for other tasks, but is busy with a timer', 2],
+])('a task whose input goes by message does not wait for a thread that %s', async (_, otherTasks) => {
   const pool = threadPool();
   await pool.prestartAllCoreThreads();
   for (let round = 0; round < 4; round++) {
     const { gate, reachedBy, open } = makeGate();
     await pool.submit('waitInTimer', { gate });
     await reachedBy(1);
+    await Promise.all(range(otherTasks).map((value) => pool.submit('echo', value)));
     expect(await pool.submit('recall', new Uint8Array(5 << 20))).toEqual([]);
     open();
   }

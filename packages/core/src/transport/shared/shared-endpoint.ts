@@ -11,7 +11,6 @@ import {
   RECORDS,
   REPLIES,
   SLEEP_STATE,
-  STANDING_BY,
   VALUE_ON_PORT,
 } from '../layout.js';
 import { hasValue, isError, WANTS_INPUT } from '../protocol.js';
@@ -64,10 +63,10 @@ export class SharedEndpoint implements Endpoint {
     return (this.reservedRunIds.length > 0 ? this.reservations().length : 0) + this.tasks().length < places;
   }
 
-  /** For a thread with no task: false if it may be busy with a timer or a socket of the user's. */
+  /** For a thread with no task: false if it may be busy with a timer or a socket of the user's, as one that stands by may. */
   isListening(): boolean {
     const state = this.sleepState;
-    return state === AWAKE || state === STANDING_BY || (state === ASLEEP && (this.peer.thread.isWaiting?.() ?? false));
+    return state === AWAKE || (state === ASLEEP && (this.peer.thread.isWaiting?.() ?? false));
   }
 
   tasks(): ThreadTask[] {

@@ -2,7 +2,6 @@ import { inNeutralContext } from '../../platform/async-context.js';
 import { MessageChannel, type MessagePort, postMessage, takeMessage } from '../../platform/ports.js';
 import type { PackedValue, Transferable } from '../../values/index.js';
 import {
-  AWAKE,
   MESSAGE_COUNT,
   MESSAGE_COUNT_SHIFT,
   RECORDS,
@@ -51,9 +50,9 @@ export class SharedPort {
 
   wake(): void {
     const { words } = this;
-    // The thread changes a state in which it waits only to `AWAKE`, or to another in which it waits.
     if (Atomics.load(words, SLEEP_STATE) <= YIELDING) return;
-    Atomics.store(words, SLEEP_STATE, AWAKE);
+    // Only the thread can say that it is `AWAKE`, since a timer of the user's may come first.
+    Atomics.store(words, SLEEP_STATE, YIELDING);
     Atomics.notify(words, SLEEP_STATE);
   }
 
