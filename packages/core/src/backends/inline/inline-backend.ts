@@ -44,7 +44,7 @@ export class InlineBackend implements Backend, LocalHost {
   private readonly places = new Map<Worker, Place>();
   private readonly idle: Place[] = [];
   /** Those whose task began in this turn of the event loop, at a time that was not read. */
-  private readonly untimed = new Set<Place>();
+  private readonly untimed: Place[] = [];
   /** Published and not begun. The first `begun` entries are spent. */
   private readonly open: (ClosureTask | undefined)[] = [];
   private begun = 0;
@@ -197,7 +197,7 @@ export class InlineBackend implements Backend, LocalHost {
     task.worker = place.worker;
     task.context = context;
     place.task = task;
-    if (startedAt === undefined && place.startedAt !== undefined) this.untimed.add(place);
+    if (startedAt === undefined && place.startedAt !== undefined) this.untimed.push(place);
     place.startedAt = startedAt;
     this.run(task, place, startedAt);
   }
@@ -235,8 +235,8 @@ export class InlineBackend implements Backend, LocalHost {
     const { operations } = this.events;
     this.awaitsTurn = false;
     this.isSliceOver = false;
-    for (const place of this.untimed) this.timeOfStart(place);
-    this.untimed.clear();
+    const now = operations.clock.now();
+    while (this.untimed.length > 0) this.untimed.pop()!.startedAt ??= now;
     if (this.taskCount === 0) return;
     this.hold ??= operations.clock.setTimer(() => {}, Infinity, true);
     this.dispatch();
