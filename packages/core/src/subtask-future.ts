@@ -1,6 +1,6 @@
 import type { Future } from './api/task.js';
 import { CancellationError } from './errors.js';
-import { ignore, recordOutcome } from './pool/future.js';
+import { ignore, recordOutcome, tooLateToCancel } from './pool/future.js';
 
 /**
  * A parent may await its subtasks one after another, so a later one's failure must not count as unhandled while it
@@ -13,7 +13,7 @@ export class SubtaskFuture extends Promise<unknown> implements Future<unknown> {
 
   isObserved = false;
   isSettled = false;
-  cancel: Future<unknown>['cancel'] = () => false;
+  cancel: Future<unknown>['cancel'] = tooLateToCancel;
   readonly #resolve: (value: unknown) => void;
   readonly #reject: (error: unknown) => void;
 

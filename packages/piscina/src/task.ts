@@ -85,10 +85,10 @@ export class Task extends AsyncResource implements PiscinaTask {
   listen(signal: AnySignal, onAbort: () => void): void {
     if ('addEventListener' in signal) {
       signal.addEventListener('abort', onAbort, { once: true });
-      this.stopListening = () => signal.removeEventListener('abort', onAbort);
+      this.stopListening = signal.removeEventListener.bind(signal, 'abort', onAbort);
     } else {
       signal.once('abort', onAbort);
-      this.stopListening = () => signal.off('abort', onAbort);
+      this.stopListening = signal.off.bind(signal, 'abort', onAbort);
     }
   }
 

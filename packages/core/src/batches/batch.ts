@@ -22,17 +22,19 @@ export class Item {
   /** `settled` is called inside an operation. */
   constructor(task: Task, settled: (item: Item) => void) {
     this.task = task;
-    task.resolve = (value) => {
-      this.status = 'fulfilled';
-      this.value = value;
-      settled(this);
-    };
-    task.reject = (error, chosen) => {
-      this.status = 'rejected';
-      this.value = error;
-      this.chosen = chosen;
-      settled(this);
-    };
+    task.settleWith(
+      (value) => {
+        this.status = 'fulfilled';
+        this.value = value;
+        settled(this);
+      },
+      (error, chosen) => {
+        this.status = 'rejected';
+        this.value = error;
+        this.chosen = chosen;
+        settled(this);
+      },
+    );
   }
 
   get outcome(): PromiseSettledResult<unknown> {

@@ -42,12 +42,13 @@ class Invocation<Input> {
     this.items = all.map((input) => new Item(makeTask(input), itemSettled));
     this.unsettled = this.items.length;
     const taskOptions = all.map(optionsFor);
-    this.submitAll = () => {
+    const submitAll = (): void => {
       // One that is no longer pending was given up while an earlier one was being submitted.
       this.items.forEach(({ task, status }, index) => {
         if (status === 'pending') pool.admission.submit(task, taskOptions[index], true);
       });
     };
+    this.submitAll = submitAll;
   }
 
   start(timedOut: () => void): void {

@@ -21,21 +21,24 @@ export function submitWhenReady<Result>(
   const extras = task.needExtras();
   const admission = new Promise<{ future: Future<Result> }>((resolve, reject) => {
     const handOver = (): void => resolve({ future });
-    task.reject = (error, chosen) => {
+    const rejectWaiting = (error: unknown, chosen: boolean): void => {
       if (chosen) admission.catch(ignore);
       reject(error);
     };
-    extras.waitsAtQueueSize = WAITS_AT_QUEUE_SIZE;
-    extras.onAdmitted = () => {
-      // The caller must have the future before it rejects, or that would count as unhandled.
-      task.reject = (error, chosen) => {
-        handOver();
-        rejectFuture(error, chosen);
-      };
+    // The caller must have the future before it rejects, or that would count as unhandled.
+    const rejectAdmitted = (error: unknown, chosen: boolean): void => {
+      handOver();
+      rejectFuture(error, chosen);
+    };
+    const admitted = (): void => {
+      task.reject = rejectAdmitted;
       // A loop of these would otherwise never let the event loop turn.
       if (timeSlice.isOverInPromiseChain()) timeSlice.yieldThen(handOver);
       else handOver();
     };
+    task.reject = rejectWaiting;
+    extras.waitsAtQueueSize = WAITS_AT_QUEUE_SIZE;
+    extras.onAdmitted = admitted;
   });
   pool.admission.submit(task, options, true);
   return admission;

@@ -13,7 +13,7 @@ type Recorded = Future<unknown> & { quiet?: true; [STATE]?: FutureState; [VALUE]
 
 export function ignore(): void {}
 
-const tooLateToCancel = (): boolean => false;
+export const tooLateToCancel = (): boolean => false;
 
 export function futureOf<Result>(task: Task, pool: Pick<BackendEvents, 'abort'>): Future<Result> {
   const future = new Promise<unknown>((resolve, reject) => {
@@ -25,7 +25,9 @@ export function futureOf<Result>(task: Task, pool: Pick<BackendEvents, 'abort'>)
     task.state = ENDED;
     task.reject = ignore;
   }
-  future.cancel = (mayInterrupt) => cancel(task, pool, mayInterrupt !== false);
+  // V8 puts a function literal that is assigned to a property in the old generation, where it would hold the result.
+  const cancelTask: Future<Result>['cancel'] = (mayInterrupt) => cancel(task, pool, mayInterrupt !== false);
+  future.cancel = cancelTask;
   task.future = future;
   return future;
 }

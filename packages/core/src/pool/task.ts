@@ -173,6 +173,12 @@ export abstract class Task implements TaskInfo {
     return this.extras;
   }
 
+  /** V8 would put a function literal that is assigned to a property in the old generation, and the result with it. */
+  settleWith(resolve: Task['resolve'], reject: Task['reject']): void {
+    this.resolve = resolve;
+    this.reject = reject;
+  }
+
   onEnd(listener: (task: Task, status: EndStatus) => void): void {
     const extras = this.needExtras();
     if (extras.endListeners === undefined) extras.endListeners = [listener];

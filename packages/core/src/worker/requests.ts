@@ -151,9 +151,10 @@ export class Requests {
       return true;
     };
     const abort = (): unknown => cancel(abortError(`Task "${name}"`, signal!), true);
-    future.cancel = (mayInterrupt) =>
+    const cancelFuture = (mayInterrupt?: boolean): boolean =>
       cancel(new CancellationError(`Task "${name}" was cancelled`), mayInterrupt !== false);
     signal?.addEventListener('abort', abort);
+    future.cancel = cancelFuture;
     this.places.forked(run);
     this.pending.set(request, {
       run,

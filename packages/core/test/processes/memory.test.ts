@@ -28,6 +28,27 @@ it('closed pools leave no memory behind', async () => {
   expect(await run(source)).toEqual(cleanExit('true\n'));
 });
 
+it.each([
+  ['submit', "pool.submit('echo', input)"],
+  ['submitWhenReady', "(await pool.submitWhenReady('echo', input)).future"],
+  ['invokeAll', "pool.invokeAll('echo', [input])"],
+  ['map', "(async () => { for await (const _ of pool.map('echo', [input])); })()"],
+])('the results of %s die young', async (_, call) => {
+  const source = `
+    const { GCProfiler } = await import('node:v8');
+    const pool = start();
+    const input = Array(100).fill('x'.repeat(1000));
+    const profiler = new GCProfiler();
+    profiler.start();
+    for (let count = 0; count < 1000; count++) await ${call};
+    const oldBytes = ({ heapSpaceStatistics }) => heapSpaceStatistics.find(({ spaceName }) => spaceName === 'old_space').spaceUsedSize;
+    const scavenges = profiler.stop().statistics.filter(({ gcType }) => gcType === 'Scavenge');
+    const promoted = scavenges.reduce((sum, { beforeGC, afterGC }) => sum + oldBytes(afterGC) - oldBytes(beforeGC), 0);
+    await pool.close();
+    console.log(scavenges.length > 0, promoted < 10e6 || promoted);`;
+  expect(await run(source)).toEqual(cleanExit('true true\n'));
+});
+
 it('map lets go of an input once its task has ended, though the result is unread', async () => {
   const source = `
     const pool = start();

@@ -72,8 +72,10 @@ export class Requests {
       if (this.endpoint === undefined && parent.state !== ENDED && value instanceof ThreadCrashError) return;
       events.operations.later(() => this.reply(request, kind, value, parent, name, 'task'));
     };
-    task.resolve = (value) => settle(RETURNED, value);
-    task.reject = (error, chosen) => settle(chosen ? CANCELLED : THREW, error);
+    task.settleWith(
+      (value) => settle(RETURNED, value),
+      (error, chosen) => settle(chosen ? CANCELLED : THREW, error),
+    );
     this.subtasks.set(request, task);
     events.operations.later(() => submitSubtask(events, task, parent, options));
   }
