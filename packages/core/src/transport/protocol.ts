@@ -99,6 +99,8 @@ export interface StartMessage {
   readonly tasksPerThread: number;
   /** See `clockOrigin`. */
   readonly clockOrigin: number;
+  /** The directory of the owner's compile cache. */
+  readonly compileCache: string | undefined;
   readonly recycle: RecycleLimits | undefined;
   readonly names: readonly string[];
   /** Plugins to install before the task module loads, and broadcasts to replay after. */

@@ -1,5 +1,6 @@
 import type { OwnerConnection } from '../api/thread-factory.js';
 import { CancellationError } from '../errors.js';
+import { enableCompileCache } from '../platform/compile-cache.js';
 import { TimeSlice } from '../platform/event-loop.js';
 import { adviceFor, loadModule } from '../platform/load-module.js';
 import { forwardOutput, keepOutputOpen } from '../platform/thread-output.js';
@@ -116,6 +117,7 @@ export class Thread implements LinkListener {
     Reflect.set(globalThis, CURRENT_THREAD, Object.freeze(current));
     if (start.shared !== undefined) forwardOutput((message) => link.send(message), new Int32Array(start.shared.memory));
     if (this.connection.inline === undefined) keepOutputOpen();
+    if (start.compileCache !== undefined) enableCompileCache(start.compileCache);
     await this.occupy(async () => {
       for (const step of start.installs) await steps.run(step);
       this.table.module = await this.loadTasks();

@@ -2,6 +2,7 @@ import type { OutputOrigin, Thread, ThreadBehavior, ThreadExit, ThreadFactory } 
 import { isThenable } from '../../context.js';
 import { inNeutralContext } from '../../platform/async-context.js';
 import { systemClock } from '../../platform/clock.js';
+import { compileCacheDirectory } from '../../platform/compile-cache.js';
 import { soon } from '../../platform/event-loop.js';
 import { outputStream, ProcessListeners } from '../../platform/host.js';
 import type { OutputMessage, OwnerMessage, StartMessage, ThreadMessage } from '../../transport/protocol.js';
@@ -65,10 +66,11 @@ export class Connection implements ThreadBehavior {
     atExit.add(this);
   }
 
-  start(message: Omit<StartMessage, 'shared' | 'recycle'>, window: SharedArrayBuffer): void {
+  start(message: Omit<StartMessage, 'shared' | 'recycle' | 'compileCache'>, window: SharedArrayBuffer): void {
     checkBehavior(this);
     const shared = this.port && { ...this.port.threadEnd, window };
-    this.thread.send({ ...message, recycle: this.recycle, shared }, shared && [shared.port, shared.valuePort]);
+    const start: StartMessage = { ...message, recycle: this.recycle, compileCache: compileCacheDirectory(), shared };
+    this.thread.send(start, shared && [shared.port, shared.valuePort]);
   }
 
   send(message: OwnerMessage, transfer?: readonly Transferable[]): void {
