@@ -9,7 +9,7 @@ const TASKS = `import { spawn } from 'node:child_process';
   import fs from 'node:fs';
   import { getHeapStatistics } from 'node:v8';
   import { workerData } from 'node:worker_threads';
-  export const evaluate = (code) => eval(code);
+  export const evaluate = (code, context) => eval(code);
   export const heapMb = () => getHeapStatistics().heap_size_limit / 2 ** 20;`;
 
 const PERMISSION = process.allowedNodeEnvironmentFlags.has('--permission')
@@ -226,6 +226,13 @@ describe('an idle child has exited normally by the time that its owner has', () 
     expect(readFileSync(program.path('log'), 'utf8')).toBe('exit 0');
     const reports = readdirSync(program.path('coverage')).map((name) => readFileSync(program.path('coverage', name)));
     expect(reports.join()).toContain('tasks.js');
+  });
+
+  test('though it looks for messages after the last has come', async () => {
+    const task = `process.on('exit', (code) => console.log('exit', code));
+      new Promise(() => { setInterval(context.throwIfInterrupted, 2); context.progress(0); })`;
+    const body = `await pool.submit('evaluate', ${JSON.stringify(task)}, { onProgress: () => process.exit() });`;
+    expect(await outputOf(app('childProcesses()', body))).toBe('exit 0\n');
   });
 
   test('and what its tasks spawned is ended', async () => {

@@ -51,6 +51,8 @@ export class Inbox {
   }
 
   private readNow(): number {
+    // The owner is exiting. The descriptor is closed, or by now another file's.
+    if (this.socket.destroyed) return 0;
     try {
       return readSync(FROM_OWNER, this.chunk, 0, CHUNK_BYTES, null);
     } catch (error) {
