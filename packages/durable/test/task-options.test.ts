@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { CancellationError, ThreadCrashError } from '@threadwright/core';
 import { BackloggedError, UnstorableInputError } from '@threadwright/durable';
 import { describe, expect, test } from 'vitest';
+import { blockFor } from '../../core/test/support/latch.mjs';
 import { local } from './support/harness.mjs';
 import { failureOf, setScene } from './support/scene.js';
 
@@ -75,6 +76,18 @@ test('a parent is stored without its subtasks, and submits them again when it ru
   const subtask = { name: 'work', parent: 'fork' };
   expect(await runStored(scene)).toEqual([{ name: 'fork' }, subtask, subtask]);
   expect(scene.errors).toEqual([]);
+});
+
+test('every parent is stored, though storing the first gives the others time to stop', async () => {
+  const scene = await set();
+  const slowRescuer = { rescue: () => blockFor(200) };
+  const pool = scene.startPool({ corePoolSize: 3, plugins: [slowRescuer, scene.backlog] });
+  const parents = ['a', 'b', 'c'].map((label) => pool.submit('fork', [scene.input(label, { latch: scene.latch })]));
+  await scene.started(3);
+  pool.shutdownNow();
+  for (const error of await Promise.all(parents.map(failureOf))) expect(error).toBeInstanceOf(BackloggedError);
+  await pool.awaitTermination();
+  expect(await scene.backlog.size()).toBe(3);
 });
 
 test("a stored task can call its pool's callbacks", async () => {

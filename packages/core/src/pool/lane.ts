@@ -7,10 +7,6 @@ import { TaskList } from './task-list.js';
 
 export type Publisher = Pick<Backend, 'publish' | 'withdraw' | 'lookahead' | 'lookaheadBytes'>;
 
-function depthOf(task: Task): number {
-  return task.extras === undefined ? 0 : task.extras.depth;
-}
-
 /**
  * The tasks that may run on one set of threads: on any, or on the one in a slot. The published ones come first, in the
  * order in which they will be claimed, and then the rest. Subtasks go before other tasks, and the deepest first.
@@ -42,10 +38,10 @@ export class Lane {
   /** Adds a task in its turn, where the first `places` are not to be overtaken. False if the queue declines it. */
   offer(task: Task, places: number): boolean {
     const { queue } = this;
-    const isSubtask = depthOf(task) > 0;
+    const isSubtask = task.depth > 0;
     if (isSubtask) {
       this.takeBack(0, task);
-      this.subtasks ??= new PriorityQueue({ compare: (one, other) => depthOf(other as Task) - depthOf(one as Task) });
+      this.subtasks ??= new PriorityQueue({ compare: (one, other) => (other as Task).depth - (one as Task).depth });
       this.subtasks.offer(task);
     } else if (queue !== undefined) {
       if (queue.compare !== undefined) this.takeBack(places, task);
@@ -125,7 +121,7 @@ export class Lane {
   remove(task: Task): void {
     if (task.state === PUBLISHED) this.removePublished(task);
     else {
-      if (task.state === QUEUED) (depthOf(task) > 0 ? this.subtasks : this.queue)!.remove(task);
+      if (task.state === QUEUED) (task.depth > 0 ? this.subtasks : this.queue)!.remove(task);
       if (task === this.firstUnpublished) this.firstUnpublished = task.next;
       this.unlink(task);
     }
@@ -159,7 +155,7 @@ export class Lane {
   /** The oldest task beyond the first `places` that may be discarded. */
   firstEvictable(places: number): Task | undefined {
     let task = this.tasks.first;
-    for (let index = 0; task !== undefined && (index < places || depthOf(task) > 0); index++) task = task.next;
+    for (let index = 0; task !== undefined && (index < places || task.depth > 0); index++) task = task.next;
     return task;
   }
 
@@ -202,7 +198,7 @@ export class Lane {
   }
 
   private putBack(task: Task): void {
-    if (depthOf(task) === 0) this.queue?.putBack(task);
+    if (task.depth === 0) this.queue?.putBack(task);
     else if (this.subtasks !== undefined) {
       this.subtasks.putBack(task);
       task.state = QUEUED;
@@ -210,7 +206,7 @@ export class Lane {
   }
 
   private outranks(rival: Task, task: Task): boolean {
-    const depth = depthOf(task);
-    return depth > 0 || depthOf(rival) > 0 ? depthOf(rival) > depth : this.queue!.compare!(rival, task) < 0;
+    const depth = task.depth;
+    return depth > 0 || rival.depth > 0 ? rival.depth > depth : this.queue!.compare!(rival, task) < 0;
   }
 }

@@ -1,6 +1,6 @@
 import type { TaskInfo, UnstartedTask } from '../api/task.js';
 import { CancellationError } from '../errors.js';
-import type { Backend } from './backend.js';
+import type { Backend, Severity } from './backend.js';
 import type { Exits } from './exits.js';
 import type { Hooks } from './hooks.js';
 import type { Interrupts } from './interrupts.js';
@@ -127,7 +127,9 @@ export class Shutdown {
       workers.dismiss(worker, 'shutdown');
       exits.resetTimer(worker);
     }
-    return { drained, running: [...workload.published(), ...outcomes.onCallers] };
+    // Parents first, or one could fail of a subtask's cancellation before it had been rescued.
+    const running = [...workload.published(), ...outcomes.onCallers].sort((one, other) => one.depth - other.depth);
+    return { drained, running };
   }
 
   private giveBack(task: Task, error: Error, unstarted: UnstartedTask[]): void {
@@ -144,14 +146,17 @@ export class Shutdown {
   private interrupt(task: Task): boolean {
     const { name, operations, outcomes, hooks, interrupts } = this.parts;
     const error = new CancellationError(`Pool "${name}" was stopped while task "${task.name}" ran`);
-    if (!operations.run(() => task.state !== ENDED && interrupts.interrupt(task, 'cancelled', error, 'force')))
-      return false;
-    // A hook may since have collected its end, and its input has then gone.
-    const handover = task.state === ENDED ? undefined : hooks.rescue(task, true);
+    const cancel = (severity: Severity): boolean =>
+      task.state !== ENDED && interrupts.interrupt(task, 'cancelled', error, severity);
+    // It is signalled only after its rescue, since its input goes once it has stopped.
+    const decides = operations.run(() => cancel('leave'));
+    const handover = decides && task.state !== ENDED ? hooks.rescue(task, true) : undefined;
     operations.run(() => {
+      cancel('force');
+      if (!decides) return;
       if (handover === undefined) outcomes.tell(task, error, true, undefined);
       else outcomes.afterHandover(handover, (outcome, safe) => outcomes.tell(task, outcome, safe, undefined));
     });
-    return true;
+    return decides;
   }
 }

@@ -161,6 +161,11 @@ export abstract class Task implements TaskInfo {
     return this.extras?.parent;
   }
 
+  /** How many ancestors it has. */
+  get depth(): number {
+    return this.extras === undefined ? 0 : this.extras.depth;
+  }
+
   get localOptions(): TaskInfo['localOptions'] {
     return (['callbacks', 'onProgress'] as const).filter((option) => this.extras?.[option] !== undefined);
   }
