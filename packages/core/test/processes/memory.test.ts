@@ -24,8 +24,10 @@ it('closed pools leave no memory behind', async () => {
       await pool.close();
       peaks.push(process.resourceUsage().maxRSS);
     }
-    console.log(peaks[39] < 1.5 * peaks[9]);`;
-  expect(await run(source)).toEqual(cleanExit('true\n'));
+    console.log(peaks[39] < 1.3 * peaks[9] || peaks.join());`;
+  // Left to itself, V8 grows the young generation at times of its own choosing, to 128 MiB on Node 24.
+  const fixedYoungGeneration = ['--min-semi-space-size=16', '--max-semi-space-size=16'];
+  expect(await run(source, fixedYoungGeneration)).toEqual(cleanExit('true\n'));
 });
 
 it.each([
