@@ -83,6 +83,7 @@ export class Task extends AsyncResource implements PiscinaTask {
   }
 
   listen(signal: AnySignal, onAbort: () => void): void {
+    // Bound, since V8 would put an assigned function literal in the old generation, where it would hold the task.
     if ('addEventListener' in signal) {
       signal.addEventListener('abort', onAbort, { once: true });
       this.stopListening = signal.removeEventListener.bind(signal, 'abort', onAbort);

@@ -1,4 +1,5 @@
 import type { InvokeOptions } from '../api/batch.js';
+import type { TaskOptions } from '../api/task.js';
 import { CancellationError, TimeoutError } from '../errors.js';
 import { invalidOption, optionRules } from '../options.js';
 import type { Timer } from '../platform/clock.js';
@@ -19,7 +20,7 @@ class Invocation<Input> {
   readonly items: Item[];
   readonly timeoutMs: number;
   unsettled: number;
-  private readonly submitAll: () => void;
+  private readonly taskOptions: (TaskOptions | undefined)[];
   private readonly pool: Pool;
   private timer: Timer | undefined = undefined;
 
@@ -41,14 +42,7 @@ class Invocation<Input> {
     const all = Array.from(inputs);
     this.items = all.map((input) => new Item(makeTask(input), itemSettled));
     this.unsettled = this.items.length;
-    const taskOptions = all.map(optionsFor);
-    const submitAll = (): void => {
-      // One that is no longer pending was given up while an earlier one was being submitted.
-      this.items.forEach(({ task, status }, index) => {
-        if (status === 'pending') pool.admission.submit(task, taskOptions[index], true);
-      });
-    };
-    this.submitAll = submitAll;
+    this.taskOptions = all.map(optionsFor);
   }
 
   start(timedOut: () => void): void {
@@ -58,7 +52,10 @@ class Invocation<Input> {
         if (this.unsettled > 0) timedOut();
       }, this.timeoutMs);
     }
-    this.submitAll();
+    // One that is no longer pending was given up while an earlier one was being submitted.
+    this.items.forEach(({ task, status }, index) => {
+      if (status === 'pending') this.pool.admission.submit(task, this.taskOptions[index], true);
+    });
   }
 }
 

@@ -151,6 +151,7 @@ export class Requests {
       return true;
     };
     const abort = (): unknown => cancel(abortError(`Task "${name}"`, signal!), true);
+    // Named first: assigned as a literal, V8 would put it in the old generation, where it would hold the result.
     const cancelFuture = (mayInterrupt?: boolean): boolean =>
       cancel(new CancellationError(`Task "${name}" was cancelled`), mayInterrupt !== false);
     signal?.addEventListener('abort', abort);
