@@ -1,7 +1,7 @@
 import { CancellationError, RejectedExecutionError, ThreadCrashError } from '@threadwright/core';
 import { ArrayQueue } from '@threadwright/queues';
 import { expect } from 'vitest';
-import { note, notes, opened, until } from '../support/latch.mjs';
+import { blockUntil, note, notes, opened, until } from '../support/latch.mjs';
 import { failureOf, LONG_BLOCK_MS, range, type Subject, testsOn } from './bench.js';
 
 /** Resolves once the pool has given up on its first thread. */
@@ -46,6 +46,8 @@ export function sharing(subject: Subject): void {
     const pool = start({ corePoolSize: 2, tasksPerThread: 8 });
     await pool.prestartAllCoreThreads();
     const computing = enqueue(pool, 'block');
+    // Until it has begun, it may move to a thread that has run others. Blocking keeps the pool from hearing of its start.
+    blockUntil(computing.hasStarted);
     const names = new Set(await Promise.all(range(40).map(() => pool.submit('threadName'))));
     computing.release();
     expect(names).not.toContain(await computing.future);
